@@ -8,12 +8,11 @@ use rayon::prelude::*;
 
 use crate::format::bytes::Sink;
 use crate::format::header::CHECKSUM;
-use crate::graph::{Graph, ItemId};
+use crate::graph::{Graph, ItemId, Need};
 use crate::layout::Plan;
 
 /// Small enough to stay in the processor's cache between encoding, summing and writing.
 const STRETCH: u32 = 256 << 10;
-const PREFETCHED: usize = 64;
 
 /// Where a file can be written: a `File`, or a `Cursor<Vec<u8>>`.
 pub trait Output: Write + Seek + Send {}
@@ -33,22 +32,22 @@ pub fn write(graph: &Graph, plan: &Plan, out: &mut dyn Output) -> io::Result<u32
         if start == 0 {
             encode_tables(graph, plan, buffer);
         }
-        for group in items.chunks(PREFETCHED) {
-            graph.prefetch(group.iter().copied(), true);
-            for &id in group {
-                // Only padding is missing.
-                let offset = (plan.offset_of(id) - start) as usize;
-                if buffer.len() != offset {
-                    assert!(buffer.len() < offset, "items are encoded as they were measured");
-                    buffer.resize(offset, 0);
-                }
-                plan.encode(graph, id, buffer);
+        for (position, &id) in items.iter().enumerate() {
+            if let Some(near) = graph.fetch_ahead(|distance| items.get(position + distance).copied(), Need::Both) {
+                plan.fetch(graph, near);
             }
+            // Only padding is missing.
+            let offset = (plan.offset_of(id) - start) as usize;
+            if buffer.len() != offset {
+                assert!(buffer.len() < offset, "items are encoded as they were measured");
+                buffer.resize(offset, 0);
+            }
+            plan.encode(graph, id, buffer);
         }
         put(start, buffer)?;
         Ok(Sums::of(&buffer[if start == 0 { CHECKSUM.end } else { 0 }..]))
     };
-    let stretches = stretches(graph, plan).into_par_iter();
+    let stretches = stretches(plan).into_par_iter();
     let sums = stretches
         .map_init(|| Vec::with_capacity(2 * STRETCH as usize), write_stretch)
         .try_reduce(|| Sums::of(&[]), |a, b| Ok(a.then(&b)))?;
@@ -65,13 +64,13 @@ pub fn write(graph: &Graph, plan: &Plan, out: &mut dyn Output) -> io::Result<u32
 }
 
 /// Each with the offset at which the one before ends. The first has the header and the tables.
-fn stretches<'plan>(graph: &Graph, plan: &'plan Plan) -> Vec<(u32, &'plan [ItemId])> {
+fn stretches(plan: &Plan) -> Vec<(u32, &[ItemId])> {
     let (mut stretches, mut start, mut rest) = (Vec::new(), 0u32, &plan.items[..]);
     while !rest.is_empty() {
         let count = rest.partition_point(|&id| plan.offset_of(id) < start.saturating_add(STRETCH)).max(1);
         let (items, last) = (&rest[..count], rest[count - 1]);
         stretches.push((start, items));
-        (start, rest) = (plan.offset_of(last) + plan.size_of(graph, last) as u32, &rest[count..]);
+        (start, rest) = (plan.offset_of(last) + plan.size_of(last), &rest[count..]);
     }
     stretches
 }

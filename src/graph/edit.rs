@@ -93,7 +93,7 @@ impl<'data> Graph<'data> {
     pub fn index_strings(&mut self) -> Vec<Repeat> {
         let (mut strings, ids) = (Firsts::default(), Vec::from_iter(self.ids_of(Kind::String)));
         let hash = |strings: &Firsts, (): &mut (), id| strings.hash(self.text(id));
-        let repeats = strings.extend(&ids, hash, |(), left, right| self.bytes(left) == self.bytes(right));
+        let repeats = strings.extend(self, &ids, hash, |(), left, right| self.bytes(left) == self.bytes(right));
         self.strings = strings;
         repeats
     }

@@ -7,7 +7,7 @@ use hashbrown::HashTable;
 use hashbrown::hash_table::Entry;
 use rayon::prelude::*;
 
-use super::ItemId;
+use super::{Graph, ItemId, Need};
 
 const SHARDS: usize = 8;
 /// Enough items to be worth a task.
@@ -52,6 +52,7 @@ impl Firsts {
     /// Takes in `ids`, in order, and returns the repeats. Both functions get scratch space.
     pub fn extend<Scratch: Default>(
         &mut self,
+        graph: &Graph,
         ids: &[ItemId],
         hash: impl Fn(&Self, &mut Scratch, ItemId) -> u32 + Sync,
         is_same: impl Fn(&mut Scratch, ItemId, ItemId) -> bool + Sync,
@@ -59,7 +60,7 @@ impl Firsts {
         let split = |ids: &[ItemId]| {
             let (mut scratch, room) = (Scratch::default(), ids.len() / (SHARDS - 2));
             let mut parts: [_; SHARDS] = std::array::from_fn(|_| Vec::with_capacity(room));
-            for (hash, id) in ids.iter().map(|&id| (hash(self, &mut scratch, id), id)) {
+            for (hash, id) in graph.ahead(ids, |id| id, Need::Both).map(|id| (hash(self, &mut scratch, id), id)) {
                 parts[shard_of(hash)].push((hash, id));
             }
             parts
@@ -83,7 +84,7 @@ impl Firsts {
 }
 
 /// Two items are equal if `write_key` appends the same bytes for both. The repeats come in no order.
-pub fn repeats(ids: &[ItemId], write_key: impl Fn(ItemId, &mut Vec<u8>) + Sync) -> Vec<Repeat> {
+pub fn repeats(graph: &Graph, ids: &[ItemId], write_key: impl Fn(ItemId, &mut Vec<u8>) + Sync) -> Vec<Repeat> {
     let rewrite = |id, key: &mut Vec<u8>| {
         key.clear();
         write_key(id, key);
@@ -92,7 +93,7 @@ pub fn repeats(ids: &[ItemId], write_key: impl Fn(ItemId, &mut Vec<u8>) + Sync) 
         rewrite(id, key);
         firsts.hash(key)
     };
-    Firsts::default().extend(ids, hash, |[left_key, right_key], left, right| {
+    Firsts::default().extend(graph, ids, hash, |[left_key, right_key], left, right| {
         rewrite(left, left_key);
         rewrite(right, right_key);
         left_key == right_key

@@ -9,6 +9,7 @@
 //!                          ^ Edge { at: 5, role: StringOperand, target: "hello" }
 //! ```
 
+mod ahead;
 mod debug;
 mod definition;
 mod edit;
@@ -22,6 +23,7 @@ mod store;
 
 use bumpalo_herd::Herd;
 
+pub use ahead::Need;
 pub use debug::{DebugEvent, DebugInfo};
 pub use definition::{ClassDefinition, MemberDefinition, Tag, TagValue};
 pub use edit::Draft;
@@ -34,7 +36,7 @@ pub use store::Store;
 
 use crate::format::header::Header;
 use crate::format::tags::PRIMITIVES;
-use crate::format::{Format, Kind, Role};
+use crate::format::{Format, Kind};
 
 /// One `.abc` that went into a graph.
 #[derive(Clone, Debug)]
@@ -97,7 +99,11 @@ impl<'data> Graph<'data> {
 
     #[inline]
     pub fn bytes(&self, id: impl Into<ItemId>) -> &'data [u8] {
-        let item = self.item(id);
+        self.bytes_of(self.item(id))
+    }
+
+    #[inline]
+    pub fn bytes_of(&self, item: &Item) -> &'data [u8] {
         self.store.bytes(item.place, item.size())
     }
 
@@ -132,34 +138,36 @@ impl<'data> Graph<'data> {
         Some((source, origin - source.start))
     }
 
-    /// For each item that the classes reach, the highest role of the edges that lead to it. The others are dead.
-    pub fn reached(&self) -> PerItem<Option<Role>> {
-        let mut reached = self.per_item(None);
-        self.classes.iter().for_each(|&class| reached[class] = Some(Role::Owner));
+    /// Whether the classes reach each item. The others are dead.
+    pub fn reached(&self) -> PerItem<bool> {
+        self.reach(|_| ())
+    }
+
+    /// The same, and shows each edge of the live items once.
+    #[inline]
+    pub fn reach(&self, mut visit: impl FnMut(Edge)) -> PerItem<bool> {
+        let mut reached = self.per_item(false);
+        self.classes.iter().for_each(|&class| reached[class] = true);
         // Most edges lead to a later item, so one sweep through memory does nearly all the work.
         let mut passed = Vec::new();
-        for sweep in self.ids() {
-            let mut next = reached[sweep].map(|_| sweep);
-            while let Some(id) = next {
-                for edge in self.edges(id) {
-                    let known = &mut reached[edge.target];
-                    if known.is_none() & (edge.target < sweep) {
-                        passed.push(edge.target);
-                    }
-                    *known = Some(known.map_or(edge.role(), |role| role.max(edge.role())));
-                }
-                next = passed.pop();
+        for (id, item) in self.ids().zip(&self.items) {
+            if !reached[id] {
+                passed.push(id);
+                continue;
+            }
+            for &edge in &self.edges[item.edge_range()] {
+                reached[edge.target] = true;
+                visit(edge);
+            }
+        }
+        passed.retain(|&id| reached[id]);
+        passed.reverse();
+        while let Some(id) = passed.pop() {
+            for &edge in self.edges(id) {
+                passed.extend(reached.first_visit(edge.target).then_some(edge.target));
+                visit(edge);
             }
         }
         reached
-    }
-
-    /// Has the processor fetch the first edge of each item, and with `bytes` its first byte. It can wait for many of
-    /// these at once, where the work that follows would wait for one after the other.
-    #[inline]
-    pub fn prefetch(&self, ids: impl Iterator<Item = ItemId>, bytes: bool) {
-        let first_edge = |id| self.edges.get(self.item(id).edge_range().start).map_or(0, |edge| edge.target.0);
-        let first_byte = |id| if bytes { self.bytes(id).first().map_or(0, |&byte| byte.into()) } else { 0 };
-        std::hint::black_box(ids.fold(0, |any, id| any | first_edge(id) | first_byte(id)));
     }
 }

@@ -11,7 +11,7 @@ use crate::format::{Form, Kind, Role};
 use crate::graph::{Graph, Item, ItemId, PerItem};
 use crate::layout::Plan;
 use crate::profile::Marks;
-use crate::startup::Reads;
+use crate::startup::{Launch, Reads};
 
 /// How many items' names are made at a time.
 const BATCH: usize = 1 << 13;
@@ -86,7 +86,7 @@ impl Items<'_> {
         let (mut id_shift, mut rank_shift, mut parts) = (0, 0u32, Vec::new());
         for graph in self.graphs {
             let is_shown = if self.filter.is_empty() {
-                PerItem(graph.reached().0.iter().map(Option::is_some).collect())
+                graph.reached()
             } else {
                 self.filter.items(graph)
             };
@@ -103,7 +103,7 @@ impl Items<'_> {
             return graph.per_item(false);
         }
         let mut is_hot =
-            PerItem(Reads::new(graph, self.marks).moments.0.iter().map(|it| it.line().is_some()).collect());
+            PerItem(Reads::new(graph, self.marks).launches.0.iter().map(|&it| it == Some(Launch::Every)).collect());
         self.marks.hot.iter().for_each(|&(_, id)| is_hot[id] = true);
         is_hot
     }
@@ -121,7 +121,7 @@ impl Items<'_> {
         let origin = Some(graph.origin(id)).filter(|&origin| origin != Item::MADE);
         let (offset, size) = match self.offsets {
             Offsets::InOutput(plan) if item.kind != Kind::Primitive => {
-                (Some(plan.offset_of(id)), plan.size_of(graph, id))
+                (Some(plan.offset_of(id)), plan.size_of(id) as usize)
             }
             Offsets::InInputs => (origin, item.size()),
             _ => (None, item.size()),

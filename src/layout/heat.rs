@@ -3,7 +3,7 @@
 use super::Layout;
 use super::share::Homes;
 use crate::format::{Kind, Role};
-use crate::graph::{ClassId, Graph, MethodId, PerItem};
+use crate::graph::{ClassId, Graph, MethodId, Need, PerItem};
 use crate::profile::Marks;
 use crate::startup::{Moment, Read, Reads, Run};
 
@@ -14,20 +14,27 @@ pub struct Heat {
 }
 
 impl Heat {
-    /// Under `ranked`, only what the profile lists is hot. Under `startup`, so is what that makes the VM read.
-    pub fn new(graph: &Graph, layout: Layout, marks: &Marks, reads: &Reads) -> Self {
-        let read = if layout == Layout::Startup { reads.moments.clone() } else { graph.per_item(Moment::NEVER) };
-        let mut heat = Self { read, called: marks.methods(graph).collect() };
+    /// Under `ranked`, only what the profile lists is hot. Under `startup`, so is what that makes the VM read, which
+    /// is returned too.
+    pub fn new(graph: &Graph, layout: Layout, marks: &Marks) -> (Self, Reads) {
+        let called: Vec<_> = marks.methods(graph).collect();
+        let (reads, mut read) = Reads::with_moments(graph, &called);
+        if layout == Layout::Ranked {
+            read.0.fill(Moment::NEVER);
+        }
+        let mut heat = Self { read, called };
         marks.hot.iter().for_each(|&(line, id)| heat.read.warm(id, Moment(line)));
         if layout == Layout::Startup {
             heat.spread(graph, marks);
         }
-        heat
+        (heat, reads)
     }
 
     fn spread(&mut self, graph: &Graph, marks: &Marks) {
         let mut run = Run::new(graph);
-        for &(line, class) in marks.hot.iter().filter(|(_, id)| graph.kind(*id) == Kind::Class) {
+        let hot = graph.ahead(&marks.hot, |(_, id)| id, Need::Nothing);
+        let classes: Vec<_> = hot.filter(|(_, id)| graph.kind(*id) == Kind::Class).collect();
+        for ((line, class), _) in graph.targets_ahead(&classes, |(_, class)| class, (Role::Field, Need::Edges), |_| ()) {
             run.load(ClassId(class), &mut |read| {
                 if let Read::Item(id) | Read::Head(id) = read {
                     self.read.warm(id, Moment(line));
@@ -37,7 +44,8 @@ impl Heat {
         for &class in &graph.classes {
             graph.members(class).for_each(|member| self.read.warm(class.0, self.read[member]));
         }
-        for debug in self.called.iter().filter_map(|&(_, method)| graph.target(method, Role::DebugInfo)) {
+        let debug_infos = graph.targets_ahead(&self.called, |(_, method)| method.0, (Role::DebugInfo, Need::Edges), |_| ());
+        for debug in debug_infos.filter_map(|(_, debug)| debug) {
             if self.read[debug] == Moment::NEVER {
                 self.read[debug] = Moment::TRACE;
                 graph.edges(debug).iter().for_each(|edge| self.read.warm(edge.target, Moment::TRACE));

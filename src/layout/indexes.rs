@@ -1,11 +1,10 @@
 //! The header's indexes of classes, line programs and literal arrays.
 
-use std::cmp::Reverse;
-
 use super::share::Homes;
 use crate::error::{Error, Result};
 use crate::format::{Kind, Role, text};
 use crate::graph::{Graph, ItemId, PerItem};
+use crate::sort;
 
 pub struct Indexes {
     /// The classes, the line programs and the literal arrays.
@@ -46,7 +45,7 @@ impl Indexes {
             return Err(graph.locate(literal, error));
         }
         // A program's position is LEB128 and a literal's has 16 bits, so the most used come first.
-        [&mut programs, &mut literals].into_iter().for_each(|list| list.sort_by_key(|&id| Reverse(uses[id])));
+        [&mut programs, &mut literals].into_iter().for_each(|list| sort::by_key(list, |id| u32::MAX - uses[id]));
         let mut positions = uses;
         for list in [&programs, &literals] {
             (0..).zip(list).for_each(|(position, &id)| positions[id] = position);

@@ -16,7 +16,7 @@ mod share;
 mod tests;
 mod weave;
 
-use foldhash::HashMap;
+use foldhash::{HashMap, HashMapExt};
 use rayon::prelude::*;
 
 use heat::Heat;
@@ -27,8 +27,9 @@ use share::Homes;
 
 use crate::error::Result;
 use crate::format::{Kind, Table};
-use crate::graph::{ClassId, Graph, ItemId, MethodId};
+use crate::graph::{ClassId, Graph, ItemId, MethodId, Need};
 use crate::profile::Marks;
+use crate::sort;
 use crate::startup::Reads;
 
 /// The order of the items in the output.
@@ -45,13 +46,7 @@ pub enum Layout {
 /// Lays out what the classes reach. Code that ends up in several regions is copied in `graph`. Also returns
 /// what start-up reads, which the layout had to work out.
 pub fn plan(graph: &mut Graph, layout: Layout, marks: &Marks) -> Result<(Plan, Reads)> {
-    let (homes, (mut heat, reads)) = rayon::join(
-        || share::homes(graph),
-        || {
-            let reads = Reads::new(graph, marks);
-            (Heat::new(graph, layout, marks, &reads), reads)
-        },
-    );
+    let (homes, (mut heat, reads)) = rayon::join(|| share::homes(graph), || Heat::new(graph, layout, marks));
     heat.pass_to_homes(&homes);
     let ranking = Ranking::new(graph, layout, &homes, heat);
     Ok((arrange(graph, homes, ranking, Table::CAPACITY)?, reads))
@@ -119,9 +114,11 @@ fn sort_data(graph: &Graph, homes: &Homes, order: &impl Order, is_wanted: impl F
 
 /// Also returns how many items at the end may be woven.
 fn sort_code(graph: &Graph, homes: &Homes, order: &impl Order) -> (Vec<ItemId>, usize) {
-    let latest_first = order.called().iter().rev().filter(|(_, method)| homes.placed_kind(method.0).is_some());
-    let first_uses: HashMap<_, _> =
-        latest_first.filter_map(|&(line, method)| Some((graph.code_of(method)?.0, line))).collect();
+    let called = graph.ahead(order.called(), |(_, method)| method.0, Need::Edges);
+    let mut first_uses = HashMap::with_capacity(order.called().len());
+    for (line, method) in called.filter(|(_, method)| homes.placed_kind(method.0).is_some()) {
+        graph.code_of(method).map(|code| first_uses.entry(code.0).or_insert(line));
+    }
     let code = sort(graph, homes.placed_of(Kind::Code), |id| order.code_rank(first_uses.get(&id).copied())).concat();
     let woven = if order.weaves_code() { code.len() - first_uses.len() } else { 0 };
     (code, woven)
@@ -132,16 +129,17 @@ fn sort_code(graph: &Graph, homes: &Homes, order: &impl Order) -> (Vec<ItemId>, 
 fn sort(graph: &Graph, ids: impl Iterator<Item = ItemId>, rank: impl Fn(ItemId) -> Rank + Sync) -> Vec<Vec<ItemId>> {
     let mut groups = vec![Vec::new(); Rank::GROUPS];
     ids.for_each(|id| groups[usize::from(rank(id).group)].push(id));
-    let key = |&id: &ItemId| u64::from(rank(id).within) << 32 | u64::from(graph.origin(id));
-    let unsorted = groups.par_iter_mut().with_max_len(1).filter(|group| !group.is_sorted_by_key(key));
-    unsorted.for_each(|group| group.sort_by_cached_key(key));
+    groups.par_iter_mut().with_max_len(1).for_each(|group| {
+        sort::by_key(group, |id| graph.origin(id));
+        sort::by_key(group, |id| rank(id).within);
+    });
     groups
 }
 
 /// Puts each class's members after it.
 fn with_members(graph: &Graph, homes: &Homes, order: &impl Order, groups: Vec<Vec<ItemId>>) -> Vec<ItemId> {
     let (mut all, mut classes) = (Vec::new(), 0);
-    for &id in groups.iter().flatten() {
+    for id in groups.iter().flat_map(|group| graph.ahead(group, |id| id, Need::Edges)) {
         all.push(id);
         if homes.placed_kind(id) == Some(Kind::Class) {
             all.extend(graph.fields(ClassId(id)).map(ItemId::from));

@@ -13,7 +13,8 @@ use crate::format::bytes::uleb_size;
 use crate::format::header::{self, Header, Index, Region};
 use crate::format::tags::PRIMITIVES;
 use crate::format::{Form, Kind, Table};
-use crate::graph::{Edge, Graph, ItemId, PerItem};
+use crate::graph::{Edge, Graph, Item, ItemId, Need, PerItem};
+use crate::prefetch;
 use crate::startup::pages::Placement;
 
 /// Enough items to be worth a task.
@@ -39,6 +40,7 @@ pub struct Plan {
     pub tables_end: u32,
     ends: Ends,
     offsets: PerItem<u32>,
+    sizes: PerItem<u32>,
     /// The positions of line programs and literal arrays in the header's indexes.
     positions: PerItem<u32>,
     homes: Homes,
@@ -59,9 +61,21 @@ impl Plan {
     }
 
     #[inline]
-    pub fn size_of(&self, graph: &Graph, id: ItemId) -> usize {
+    pub fn size_of(&self, id: ItemId) -> u32 {
+        self.sizes[id]
+    }
+
+    #[inline]
+    fn encoded_size(&self, graph: &Graph, id: ItemId) -> u32 {
         let region = self.regions.of(graph, id);
-        graph.encoded_size(id, region, |place, edge| self.value(region, place, edge))
+        graph.encoded_size(id, region, |place, edge| self.value(region, place, edge)) as u32
+    }
+
+    /// Says that the item will soon be encoded.
+    #[inline]
+    pub fn fetch(&self, graph: &Graph, id: ItemId) {
+        self.regions.fetch_slots(graph.item(id));
+        prefetch::one(&self.offsets.0, id.index());
     }
 
     #[inline]
@@ -89,8 +103,12 @@ impl Placement for Plan {
         self.offset_of(id)
     }
 
-    fn size(&self, graph: &Graph, id: ItemId) -> u32 {
-        self.size_of(graph, id) as u32
+    fn size(&self, _: &Graph, id: ItemId) -> u32 {
+        self.size_of(id)
+    }
+
+    fn fetch_slots(&self, _: &Graph, holder: &Item) {
+        self.regions.fetch_slots(holder);
     }
 
     fn slot(&self, graph: &Graph, holder: ItemId, place: usize) -> u16 {
@@ -109,8 +127,8 @@ pub fn assign(
 ) -> Result<Plan> {
     let Indexes { lists, positions } = indexes;
     let header = Header::new(graph.format.flavour, graph.format.version);
-    let (tables, offsets) = (Vec::new(), graph.per_item(0));
-    let mut plan = Plan { header, items, tables, tables_end: 0, ends, offsets, positions, homes, regions };
+    let (tables, offsets, sizes) = (Vec::new(), graph.per_item(0), PerItem(Vec::new()));
+    let mut plan = Plan { header, items, tables, tables_end: 0, ends, offsets, sizes, positions, homes, regions };
     (0..PRIMITIVES.len() as u32).for_each(|code| plan.offsets[ItemId(code)] = code);
     plan.place_tables(graph, lists)?;
     plan.pad(graph, 0).map(|()| plan)
@@ -175,6 +193,8 @@ impl Plan {
         let end = self.place(data..unwoven, &sizes, end)?;
         weave(graph, &mut self.items[unwoven..], end.into());
         self.header.file_size = self.place(unwoven..self.items.len(), &sizes, end)?;
+        self.homes.guests().for_each(|(guest, home)| sizes[guest] = sizes[home]);
+        self.sizes = sizes;
         Ok(())
     }
 
@@ -193,16 +213,16 @@ impl Plan {
             if measured_widths.replace(widths) == Some(widths) || elastic.is_empty() {
                 return Ok(end);
             }
-            let measured: Vec<_> =
-                elastic.par_iter().with_min_len(BATCH).map(|&id| self.size_of(graph, id) as u32).collect();
-            elastic.iter().zip(measured).for_each(|(&id, size)| sizes[id] = size);
+            let measure = |batch| Vec::from_iter(graph.ahead(batch, |id| id, Need::Both).map(|id| self.encoded_size(graph, id)));
+            let measured: Vec<_> = elastic.par_chunks(BATCH).map(measure).collect();
+            elastic.iter().zip(measured.into_iter().flatten()).for_each(|(&id, size)| sizes[id] = size);
         }
     }
 
     /// Leaves 0 for the items whose size depends on offsets.
     fn measure(&self, graph: &Graph) -> PerItem<u32> {
         let size = |id| match self.homes.placed_kind(id) {
-            Some(kind) if !is_elastic(kind) => self.size_of(graph, id) as u32,
+            Some(kind) if !is_elastic(kind) => self.encoded_size(graph, id),
             _ => 0,
         };
         PerItem(

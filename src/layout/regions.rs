@@ -11,7 +11,8 @@ use foldhash::{HashMap, HashSet};
 use super::share::Homes;
 use crate::error::{Error, Result};
 use crate::format::{Kind, Role, Table};
-use crate::graph::{ClassId, CodeId, Graph, ItemId, MethodId, PerItem};
+use crate::graph::{ClassId, CodeId, Graph, Item, ItemId, MethodId, Need, PerItem};
+use crate::prefetch;
 
 const NOWHERE: u16 = u16::MAX;
 
@@ -61,6 +62,11 @@ impl Regions {
         }
     }
 
+    #[inline]
+    pub fn fetch_slots(&self, item: &Item) {
+        prefetch::one(&self.slots, item.edge_range().start);
+    }
+
     /// Makes the copies that have been planned, and tells whether there were any.
     pub fn copy_shared_code(&mut self, graph: &mut Graph) -> bool {
         let made: Vec<_> = self.copies.iter().map(|copy| graph.duplicate(copy.original)).collect();
@@ -72,8 +78,9 @@ impl Regions {
     /// Renumbers each method table in order of first use.
     fn put_hot_slots_first(&mut self, graph: &Graph, called: &[(u32, MethodId)]) {
         let (mut hot, mut seen) = (vec![Vec::new(); self.list.len()], HashSet::default());
-        for &(_, method) in called.iter().filter(|(_, method)| self.numbers[*method] != NOWHERE) {
-            let Some(code) = graph.code_of(method) else { continue };
+        let fetch_slots = |code: &Item| self.fetch_slots(code);
+        for ((_, method), code) in graph.targets_ahead(called, |(_, method)| method.0, (Role::Code, Need::Edges), fetch_slots) {
+            let Some(code) = code.filter(|_| self.numbers[method] != NOWHERE) else { continue };
             let own_place = graph.item(code).edge_range().start;
             let first_place = self.copy_owners.get(&method).map_or(own_place, |&copy| self.copies[copy].first_place);
             if seen.insert((code, first_place)) {
@@ -109,15 +116,14 @@ pub fn assign(
         Regions { list, slots: vec![0; graph.edges.len()], numbers: graph.per_item(NOWHERE), copies, copy_owners };
     let (open, open_copies, claimed) = Default::default();
     let mut builder = Builder { graph, homes, regions, open, slots_of: graph.per_item(0), open_copies, claimed };
+    let mut fetcher = graph.targets_ahead(items, |id| id, (Role::Code, Need::Edges), |_| ());
     let mut next = 0;
     while let Some(&id) = items.get(next) {
-        let mut size = 1;
-        if homes.placed_kind(id) == Some(Kind::Class) {
-            graph.prefetch(graph.methods(ClassId(id)).filter_map(|method| graph.target(method, Role::Code)), false);
-            // The static VM resolves a member's ids through the region of its class.
-            size += if graph.format.is_dynamic() { 0 } else { graph.members(ClassId(id)).count() };
-        }
+        // The static VM resolves a member's ids through the region of its class.
+        let has_members = !graph.format.is_dynamic() && homes.placed_kind(id) == Some(Kind::Class);
+        let size = 1 + if has_members { graph.members(ClassId(id)).count() } else { 0 };
         let unit = &items[next..next + size];
+        fetcher.by_ref().take(size).for_each(drop);
         if !builder.try_add(unit, capacity) {
             builder.close(Some(id))?;
             if !builder.try_add(unit, capacity) {

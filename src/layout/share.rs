@@ -3,6 +3,8 @@
 //! Identity is not bytes: a literal array that shares its bytes still keeps its own table slot. Code is shared
 //! only where one item has several owners.
 
+use foldhash::HashMap;
+
 use crate::format::bytes::Sink;
 use crate::format::{Kind, Role};
 use crate::graph::{self, Graph, Item, ItemId, PerItem};
@@ -13,15 +15,14 @@ const STAGES: usize = 4;
 pub struct Homes {
     /// Of the live items that have bytes of their own.
     kinds: PerItem<Option<Kind>>,
-    /// Only that of a guest is set.
-    homes: PerItem<u32>,
-    guests: Vec<ItemId>,
+    /// The home of each guest.
+    homes: HashMap<ItemId, ItemId>,
 }
 
 impl Homes {
     #[inline]
     pub fn of(&self, id: ItemId) -> ItemId {
-        if self.kinds[id].is_some() { id } else { ItemId(self.homes[id]) }
+        if self.kinds[id].is_some() { id } else { self.homes[&id] }
     }
 
     /// `None` if the item is dead, or a guest. This is quicker than asking the graph.
@@ -39,9 +40,9 @@ impl Homes {
         self.placed().filter(move |&(_, kind)| kind == wanted).map(|(id, _)| id)
     }
 
-    /// The live items that lie on another's bytes, each with that one.
+    /// The live items that lie on another's bytes, each with that one, in no order.
     pub fn guests(&self) -> impl Iterator<Item = (ItemId, ItemId)> {
-        self.guests.iter().map(|&guest| (guest, self.of(guest)))
+        self.homes.iter().map(|(&guest, &home)| (guest, home))
     }
 
     /// Takes in the items that were added since.
@@ -51,8 +52,8 @@ impl Homes {
     }
 
     fn lodge(&mut self, guest: ItemId, home: ItemId) {
-        (self.kinds[guest], self.homes[guest]) = (None, home.0);
-        self.guests.push(guest);
+        self.kinds[guest] = None;
+        self.homes.insert(guest, home);
     }
 }
 
@@ -70,9 +71,15 @@ fn stage(kind: Kind) -> Option<usize> {
 }
 
 pub fn homes(graph: &Graph) -> Homes {
-    let reached = graph.reached();
-    let kinds = graph.items.iter().zip(&reached.0).map(|(item, role)| role.map(|_| item.kind));
-    let mut homes = Homes { kinds: PerItem(kinds.collect()), homes: graph.per_item(0), guests: Vec::new() };
+    // Of the edges that lead to each literal, the highest role.
+    let mut roles = graph.per_item(None);
+    let reached = graph.reach(|edge| {
+        if edge.role().target() == Kind::Literal {
+            roles[edge.target] = roles[edge.target].max(Some(edge.role()));
+        }
+    });
+    let kinds = graph.items.iter().zip(reached.0).map(|(item, is_live)| is_live.then_some(item.kind));
+    let mut homes = Homes { kinds: PerItem(kinds.collect()), homes: HashMap::default() };
     let mut stages: [Vec<ItemId>; STAGES] = Default::default();
     for (id, kind) in homes.placed() {
         stage(kind).into_iter().for_each(|stage| stages[stage].push(id));
@@ -81,7 +88,8 @@ pub fn homes(graph: &Graph) -> Homes {
         share_class_names(graph, &mut homes);
     }
     for candidates in stages {
-        let repeats = graph::repeats(&candidates, |id, key| write_key(graph, &homes, id, reached[id], key));
+        let repeats = graph::repeats(graph, &candidates, |id, key| write_key(graph, &homes, id, roles[id], key));
+        homes.homes.reserve(repeats.len());
         repeats.into_iter().for_each(|(guest, home)| homes.lodge(guest, home));
     }
     homes
@@ -98,13 +106,13 @@ fn share_class_names(graph: &Graph, homes: &mut Homes) {
     }
 }
 
-/// Two items share bytes exactly if their keys are equal. `role` is how the item is used.
+/// Two items share bytes exactly if their keys are equal. `role` is how a literal is used.
 fn write_key(graph: &Graph, homes: &Homes, id: ItemId, role: Option<Role>, key: &mut Vec<u8>) {
-    let (item, role) = (graph.item(id), role.expect("only live items are placed"));
+    let item = graph.item(id);
     graph.encode_blank(id, key);
     // Tools that read the output name a literal by its offset, and may give two uses of it one slot. That is
     // harmless within these uses only. Class buffers are bound to their module, and old type data goes by offset.
-    let is_plain = matches!(role, Role::ArrayOperand | Role::ObjectOperand | Role::ScopeOperand | Role::ScopeNames);
+    let is_plain = matches!(role, Some(Role::ArrayOperand | Role::ObjectOperand | Role::ScopeOperand | Role::ScopeNames));
     let mut by_content = item.kind != Kind::Literal || is_plain || !graph.format.is_dynamic();
     for edge in graph.edges(id) {
         let is_settled = stage(edge.role().target()) < stage(item.kind);
@@ -119,5 +127,5 @@ fn write_key(graph: &Graph, homes: &Homes, id: ItemId, role: Option<Role>, key: 
     } else {
         graph.origin(id)
     });
-    key.extend([item.kind as u8, if item.kind == Kind::Literal && by_content { role as u8 } else { 0 }]);
+    key.extend([item.kind as u8, role.filter(|_| by_content).map_or(0, |role| role as u8)]);
 }

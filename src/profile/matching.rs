@@ -5,7 +5,8 @@ use rayon::prelude::*;
 
 use super::{LineKind, Profile, calls, drift, names, prospects};
 use crate::format::{Kind, text};
-use crate::graph::{ClassId, Graph, ItemId, MethodId};
+use crate::graph::{ClassId, Graph, ItemId, MethodId, Need};
+use crate::sort;
 
 /// How many old versions of one record are followed. Each takes a pass over the record's methods.
 const MAX_VERSIONS: usize = 32;
@@ -34,7 +35,8 @@ impl Marks {
 
     /// The methods that run at start-up, in order of first use.
     pub fn methods<'a>(&'a self, graph: &'a Graph) -> impl Iterator<Item = (u32, MethodId)> + 'a {
-        self.hot.iter().filter(|(_, id)| graph.kind(*id) == Kind::Method).map(|&(line, id)| (line, MethodId(id)))
+        let hot = graph.ahead(&self.hot, |(_, id)| id, Need::Nothing);
+        hot.filter(|(_, id)| graph.kind(*id) == Kind::Method).map(|(line, id)| (line, MethodId(id)))
     }
 }
 
@@ -49,11 +51,10 @@ impl Profile {
     /// Strings are found only in a graph that has been merged. Otherwise the time does not depend on the profile.
     pub(crate) fn mark(&self, graph: &Graph) -> Marks {
         let (mut marks, strings) = rayon::join(|| self.mark_records(graph), || self.mark_strings(graph));
-        marks.hot.sort_unstable();
+        sort::by_key(&mut marks.hot, |(_, id)| id.0);
         marks.inexact.sort_by_key(|&(line, _)| line);
-        // Two sorted runs, which a stable sort merges in one pass.
         marks.hot.extend(strings);
-        marks.hot.sort_by_key(|&(line, _)| line);
+        sort::by_key(&mut marks.hot, |(line, _)| line);
         marks
     }
 

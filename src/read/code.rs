@@ -44,7 +44,8 @@ impl Scanned {
 }
 
 pub fn scan(file: &File, mut owners: Vec<Owner>, hint: Option<InstructionSet>) -> Result<Scanned> {
-    owners.sort_by_key(|owner| u64::from(owner.code_offset) << 32 | u64::from(owner.region));
+    // They are in file order, and so in order of region.
+    radsort::sort_by_key(&mut owners, |owner| owner.code_offset);
     let items = bound(file, &owners)?;
     let isa =
         if file.format.is_dynamic() { file.format.isa } else { dialect::instruction_set(file, &items, hint)?.isa() };

@@ -7,6 +7,7 @@ use crate::error::{Error, Result};
 use crate::format::tags::PRIMITIVES;
 use crate::format::{Form, Kind, Role};
 use crate::graph::ItemId;
+use crate::prefetch;
 
 /// What is known of a table entry that some edge goes through.
 #[derive(Clone, Copy)]
@@ -32,6 +33,10 @@ pub fn is_direct(role: Role) -> bool {
 impl Reader<'_, '_> {
     pub(super) fn follow(&mut self) -> Result<()> {
         while let Some(&edge) = self.graph.edges.get(self.followed) {
+            if let Some(later) = self.graph.edges.get(self.followed + 4 * prefetch::AHEAD) {
+                let is_data = later.role().form() == Form::Offset && !matches!(later.role().target(), Kind::String | Kind::Code);
+                prefetch::one(self.file.data, if is_data { later.target.index() } else { 0 });
+            }
             let (role, raw) = (edge.role(), edge.target.0);
             let outcome = match role.form() {
                 _ if is_direct(role) => Ok(()),
@@ -59,6 +64,10 @@ impl Reader<'_, '_> {
         }
         for &table in &self.file.tables.spans {
             for entry in table.first..table.first + table.len {
+                let later = entry + 2 * prefetch::AHEAD as u32;
+                if later < table.first + table.len && roles[later as usize].is_some_and(has_own_item) {
+                    prefetch::one(self.file.data, table.content(self.file.data, later) as usize);
+                }
                 if let Some(role) = roles[entry as usize].filter(|_| self.entries[entry as usize].is_none()) {
                     self.enter(table, entry, role)?;
                 }

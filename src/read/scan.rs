@@ -11,6 +11,7 @@ use crate::error::{Error, Result};
 use crate::format::isa::{Strides, Traits};
 use crate::format::{Form, Isa, Kind, Role};
 use crate::graph::{Edge, Item, ItemId};
+use crate::prefetch;
 
 const LANES: usize = 4;
 
@@ -64,6 +65,7 @@ impl<'a, 'data> Scanner<'a, 'data> {
             let at = item.start as usize + code.head_size;
             Ok(at..at + code.body.len())
         };
+        prefetch::all(&self.file.data[batch[0].start as usize..batch[batch.len() - 1].start as usize]);
         let mut bodies = Vec::with_capacity(batch.len());
         batch.iter().try_for_each(|item| body(item).map(|body| bodies.push(body)))?;
         let room = bodies.iter().map(|body| body.len() + 1).max().unwrap_or(0);

@@ -9,7 +9,7 @@
 pub mod pages;
 mod reads;
 
-pub use reads::{Moment, Reads};
+pub use reads::{Launch, Moment, Reads};
 
 use crate::format::{Kind, Role};
 use crate::graph::{ClassId, Graph, ItemId, MethodId, PerItem};

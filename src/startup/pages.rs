@@ -2,10 +2,12 @@
 
 use std::ops::{Add, Range};
 
-use super::{Moment, Reads};
+use super::{Launch, Reads};
 use crate::format::header::{Header, Region};
+use crate::format::tags::PRIMITIVES;
 use crate::format::{Form, Kind, Role};
-use crate::graph::{Graph, ItemId};
+use crate::graph::{Graph, Item, ItemId, Need};
+use crate::prefetch;
 use crate::profile::Marks;
 
 pub const PAGE: u32 = 4096;
@@ -17,6 +19,8 @@ pub trait Placement: Sync {
     fn header(&self) -> &Header;
     fn offset(&self, graph: &Graph, id: ItemId) -> u32;
     fn size(&self, graph: &Graph, id: ItemId) -> u32;
+    /// Says that the slot numbers of this item will soon be asked for.
+    fn fetch_slots(&self, graph: &Graph, holder: &Item);
     /// The slot number of the edge at `place`, which `holder` has.
     fn slot(&self, graph: &Graph, holder: ItemId, place: usize) -> u16;
 }
@@ -35,6 +39,10 @@ impl Placement for AsRead<'_> {
 
     fn size(&self, graph: &Graph, id: ItemId) -> u32 {
         graph.item(id).size() as u32
+    }
+
+    fn fetch_slots(&self, graph: &Graph, holder: &Item) {
+        prefetch::whole(graph.bytes_of(holder));
     }
 
     fn slot(&self, graph: &Graph, holder: ItemId, place: usize) -> u16 {
@@ -69,20 +77,19 @@ pub fn count(graph: &Graph, placement: &impl Placement, marks: &Marks) -> Pages 
 }
 
 pub fn count_reads(graph: &Graph, placement: &impl Placement, reads: &Reads) -> Pages {
-    // For each page, a bit for each launch.
-    let mut pages = vec![0u8; placement.header().file_size.div_ceil(PAGE) as usize];
+    // For each page, whether it is read, by launch.
+    let mut pages = vec![[false; 2]; placement.header().file_size.div_ceil(PAGE) as usize];
     for_each_span(graph, placement, reads, |launch, span| {
-        (span.start / PAGE..span.end.div_ceil(PAGE)).for_each(|page| pages[page as usize] |= launch as u8);
+        if !span.is_empty() {
+            let (first, last) = ((span.start / PAGE) as usize, ((span.end - 1) / PAGE) as usize);
+            pages[first][launch as usize] = true;
+            if last > first {
+                pages[first..=last].iter_mut().for_each(|page| page[launch as usize] = true);
+            }
+        }
     });
-    let count = |launches: u8| pages.iter().filter(|&&page| page & launches != 0).count() as u32;
-    Pages { first_launch: count(u8::MAX), later_launch: count(Launch::Every as u8) }
-}
-
-/// Which launches read a span.
-#[derive(Clone, Copy, PartialEq, Eq)]
-pub enum Launch {
-    First = 1,
-    Every = 2,
+    let count = |is_read: fn(&&[bool; 2]) -> bool| pages.iter().filter(is_read).count() as u32;
+    Pages { first_launch: count(|page| page.contains(&true)), later_launch: count(|page| page[Launch::Every as usize]) }
 }
 
 /// Spans may repeat and overlap.
@@ -105,39 +112,36 @@ pub fn for_each_span(
         header.classes.offset,
         4 * header.classes.len() as u32,
     );
-    let mut slot_users = Vec::new();
-    for (id, item) in graph.ids().zip(&graph.items) {
-        // Code that the layout copied is newer than the reads.
-        let moment =
-            reads.moments.0.get(id.index()).copied().unwrap_or(if is_dynamic { Moment::WALK } else { Moment::NEVER });
-        if moment > Moment::WALK || item.kind == Kind::Primitive {
-            continue;
-        }
-        let offset = placement.offset(graph, id);
-        match (item.kind, moment.line()) {
-            (Kind::Code, _) => span(Launch::First, offset, item.head_size() as u32),
-            (Kind::Field | Kind::Method, Some(_)) if is_dynamic => {
-                span(Launch::First, offset, placement.size(graph, id));
-                span(Launch::Every, offset, MEMBER_HEAD);
+    // Code that the layout copied is newer than the reads.
+    let launches = reads.launches.0.iter().copied().chain(std::iter::repeat(is_dynamic.then_some(Launch::First)));
+    let mut annotations = Vec::new();
+    for ((id, item), launch) in graph.ids().zip(&graph.items).zip(launches).skip(PRIMITIVES.len()) {
+        let Some(launch) = launch else { continue };
+        let (offset, size) = (placement.offset(graph, id), placement.size(graph, id));
+        match item.kind {
+            Kind::Code => span(Launch::First, offset, item.head_size() as u32),
+            Kind::Field | Kind::Method if is_dynamic => {
+                span(Launch::First, offset, size);
+                span(launch, offset, if launch == Launch::Every { MEMBER_HEAD } else { size });
             }
-            (_, Some(_)) => span(Launch::Every, offset, placement.size(graph, id)),
-            (kind, None) => {
-                span(Launch::First, offset, placement.size(graph, id));
-                slot_users.extend((kind == Kind::Annotation).then_some((Launch::First, id, id)));
+            kind => {
+                span(launch, offset, size);
+                annotations.extend((kind == Kind::Annotation && launch == Launch::First).then_some(id));
             }
         }
     }
-    for (method, code) in reads.callees.iter().filter_map(|&method| Some((method, graph.target(method, Role::Code)?))) {
-        span(Launch::Every, placement.offset(graph, code), placement.size(graph, code));
-        slot_users.push((Launch::Every, method, code));
-    }
-    for (launch, user, holder) in slot_users {
-        let Some(region) = header.region_at(placement.offset(graph, user)) else { continue };
+    let annotations = annotations.into_iter().map(|id| (Launch::First, id, id));
+    let fetch_slots = |code: &Item| placement.fetch_slots(graph, code);
+    let called = graph.targets_ahead(&reads.callees, |id| id, (Role::Code, Need::Edges), fetch_slots);
+    let code = called.filter_map(|(method, code)| Some((Launch::Every, method, code?)));
+    annotations.chain(code).for_each(|(launch, user, holder)| {
+        span(launch, placement.offset(graph, holder), placement.size(graph, holder));
+        let Some(region) = header.region_at(placement.offset(graph, user)) else { return };
         for (place, edge) in graph.item(holder).edge_range().zip(graph.edges(holder)) {
             if let Form::Slot(table) | Form::WideSlot(table) = edge.role().form() {
                 let slot = placement.slot(graph, holder, place).into();
                 span(launch, header.regions[region].table(table).position(slot) as u32, 4);
             }
         }
-    }
+    });
 }

@@ -1,7 +1,9 @@
 //! When each item is first read, for a given profile.
 
 use super::{Read, Run, walk};
-use crate::graph::{Graph, ItemId, PerItem};
+use crate::format::Role;
+use crate::graph::{Graph, ItemId, MethodId, Need, PerItem};
+use crate::prefetch;
 use crate::profile::Marks;
 
 /// When an item is first read. Earlier is less.
@@ -29,15 +31,27 @@ impl PerItem<Moment> {
     }
 }
 
+/// Which launches read something.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Launch {
+    First,
+    Every,
+}
+
 /// What the VM reads if exactly the profile's methods run.
 pub struct Reads {
-    pub moments: PerItem<Moment>,
+    pub launches: PerItem<Option<Launch>>,
     /// The methods that run, in order, without those that share an earlier one's code.
     pub callees: Vec<ItemId>,
 }
 
 impl Reads {
     pub fn new(graph: &Graph, marks: &Marks) -> Self {
+        Self::with_moments(graph, &Vec::from_iter(marks.methods(graph))).0
+    }
+
+    /// `called` is the profile's methods, in order, each with its line.
+    pub fn with_moments(graph: &Graph, called: &[(u32, MethodId)]) -> (Self, PerItem<Moment>) {
         let (mut moments, mut callees) = (graph.per_item(Moment::NEVER), Vec::new());
         walk(graph, |read| {
             if let Read::Item(id) | Read::Head(id) = read {
@@ -45,12 +59,16 @@ impl Reads {
             }
         });
         let mut run = Run::new(graph);
-        for (line, method) in marks.methods(graph) {
+        prefetch::all(&moments.0);
+        for ((line, method), _) in graph.targets_ahead(called, |(_, method)| method.0, (Role::Code, Need::Edges), |_| ()) {
             run.call(method, &mut |read| match read {
                 Read::Item(id) | Read::Head(id) => moments.warm(id, Moment(line)),
                 Read::Slots(method) => callees.push(method),
             });
         }
-        Self { moments, callees }
+        let launch = |&moment: &Moment| {
+            (moment <= Moment::WALK).then_some(if moment == Moment::WALK { Launch::First } else { Launch::Every })
+        };
+        (Self { launches: PerItem(moments.0.iter().map(launch).collect()), callees }, moments)
     }
 }

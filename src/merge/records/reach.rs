@@ -194,6 +194,6 @@ fn drop_unreached(graph: &mut Graph, modules: &Modules, reached: &[bool]) -> Vec
     graph.classes = all.iter().copied().filter(is_root).collect();
     // What a kept class refers to stays too, whatever imports say.
     let live = graph.reached();
-    graph.classes = all.into_iter().filter(|&class| live[class].is_some()).collect();
-    modules.list.iter().filter(|module| live[module.class].is_none()).map(|module| module.name.to_string()).collect()
+    graph.classes = all.into_iter().filter(|&class| live[class]).collect();
+    modules.list.iter().filter(|module| !live[module.class]).map(|module| module.name.to_string()).collect()
 }

@@ -55,6 +55,6 @@ pub fn strip(graph: &mut Graph, names: &[String]) -> Result<usize> {
     }
     let all = std::mem::replace(&mut graph.classes, roots);
     let reached = graph.reached();
-    graph.classes = all.iter().copied().filter(|&class| reached[class].is_some()).collect();
+    graph.classes = all.iter().copied().filter(|&class| reached[class]).collect();
     Ok(all.len() - graph.classes.len())
 }

@@ -66,7 +66,7 @@ impl Heat {
         let mut later = ByteSet(vec![0; graph.sources[0].data.len().div_ceil(64)]);
         let mut first = ByteSet(later.0.clone());
         pages::for_each_span(graph, &placement, &Reads::new(graph, marks), |launch, span| {
-            if launch == pages::Launch::Every {
+            if launch == crate::startup::Launch::Every {
                 later.insert(span.clone());
             }
             first.insert(span);
