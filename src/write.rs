@@ -2,6 +2,7 @@
 //! into a small buffer, and the whole file is never in memory.
 
 use std::io::{self, Seek, SeekFrom, Write};
+use std::ops::Range;
 use std::sync::Mutex;
 
 use rayon::prelude::*;
@@ -12,7 +13,7 @@ use crate::graph::{Graph, ItemId, Need};
 use crate::layout::Plan;
 
 /// Small enough to stay in the processor's cache between encoding, summing and writing.
-const STRETCH: u32 = 256 << 10;
+const STRETCH: u32 = 128 << 10;
 
 /// Where a file can be written: a `File`, or a `Cursor<Vec<u8>>`.
 pub trait Output: Write + Seek + Send {}
@@ -27,35 +28,15 @@ pub fn write(graph: &Graph, plan: &Plan, out: &mut dyn Output) -> io::Result<u32
         out.seek(SeekFrom::Start(offset.into()))?;
         out.write_all(bytes)
     };
-    let write_stretch = |buffer: &mut Vec<u8>, (start, items): (u32, &[ItemId])| -> io::Result<Sums> {
-        buffer.clear();
-        if start == 0 {
-            encode_tables(graph, plan, buffer);
-        }
-        for (position, &id) in items.iter().enumerate() {
-            if let Some(near) = graph.fetch_ahead(|distance| items.get(position + distance).copied(), Need::Both) {
-                plan.fetch(graph, near);
-            }
-            // Only padding is missing.
-            let offset = (plan.offset_of(id) - start) as usize;
-            if buffer.len() != offset {
-                assert!(buffer.len() < offset, "items are encoded as they were measured");
-                buffer.resize(offset, 0);
-            }
-            plan.encode(graph, id, buffer);
-        }
-        put(start, buffer)?;
-        Ok(Sums::of(&buffer[if start == 0 { CHECKSUM.end } else { 0 }..]))
+    let write_stretch = |buffer: &mut Vec<u8>, span: Range<u32>| -> io::Result<Sums> {
+        let bytes = encode(graph, plan, span.clone(), buffer);
+        put(span.start, bytes)?;
+        Ok(Sums::of(&bytes[if span.start == 0 { CHECKSUM.end } else { 0 }..]))
     };
     let stretches = stretches(plan).into_par_iter();
     let sums = stretches
         .map_init(|| Vec::with_capacity(2 * STRETCH as usize), write_stretch)
         .try_reduce(|| Sums::of(&[]), |a, b| Ok(a.then(&b)))?;
-    assert_eq!(
-        CHECKSUM.end as u64 + sums.size,
-        u64::from(plan.header.file_size),
-        "items were encoded as they were measured"
-    );
 
     let mut head = crate::format::header::MAGIC.to_vec();
     head.put_u32(sums.adler);
@@ -63,16 +44,46 @@ pub fn write(graph: &Graph, plan: &Plan, out: &mut dyn Output) -> io::Result<u32
     Ok(Sums::of(&head).then(&sums).crc.finalize())
 }
 
-/// Each with the offset at which the one before ends. The first has the header and the tables.
-fn stretches(plan: &Plan) -> Vec<(u32, &[ItemId])> {
-    let (mut stretches, mut start, mut rest) = (Vec::new(), 0u32, &plan.items[..]);
-    while !rest.is_empty() {
-        let count = rest.partition_point(|&id| plan.offset_of(id) < start.saturating_add(STRETCH)).max(1);
-        let (items, last) = (&rest[..count], rest[count - 1]);
-        stretches.push((start, items));
-        (start, rest) = (plan.offset_of(last) + plan.size_of(last), &rest[count..]);
+/// They end at multiples of [`STRETCH`], which the system takes most quickly. None lies wholly inside the tables or an
+/// item, so nothing is encoded more than twice.
+fn stretches(plan: &Plan) -> Vec<Range<u32>> {
+    let (mut stretches, mut start, size) = (Vec::new(), 0, plan.header.file_size);
+    while start < size {
+        let first_end = match plan.items[..plan.items.partition_point(|&id| plan.offset_of(id) <= start)].last() {
+            Some(&first) => plan.offset_of(first) + plan.size_of(first),
+            None => plan.tables_end,
+        };
+        let end = first_end.max(start + 1).checked_next_multiple_of(STRETCH).map_or(size, |end| end.min(size));
+        stretches.push(std::mem::replace(&mut start, end)..end);
     }
     stretches
+}
+
+/// Encodes all that reaches into `span`, and returns that span of the file.
+fn encode<'out>(graph: &Graph, plan: &Plan, span: Range<u32>, out: &'out mut Vec<u8>) -> &'out [u8] {
+    let starting_before = |offset| plan.items.partition_point(|&id| plan.offset_of(id) < offset);
+    let first = starting_before(span.start + 1).saturating_sub(1);
+    // One more, whose offset proves the size of the last.
+    let items = &plan.items[first..plan.items.len().min(starting_before(span.end) + 1)];
+    out.clear();
+    let start = if span.start == 0 { 0 } else { plan.offset_of(items[0]).min(span.start) };
+    if span.start == 0 {
+        encode_tables(graph, plan, out);
+    }
+    for (position, &id) in items.iter().enumerate() {
+        if let Some(near) = graph.fetch_ahead(|distance| items.get(position + distance).copied(), Need::Both) {
+            plan.fetch(graph, near);
+        }
+        let offset = (plan.offset_of(id) - start) as usize;
+        if out.len() != offset {
+            let is_padded = graph.kind(id).alignment().is_some() || id == plan.items[0];
+            assert!(is_padded && out.len() < offset, "items are encoded as they were measured");
+            out.resize(offset, 0);
+        }
+        plan.encode(graph, id, out);
+    }
+    assert!(span.end < plan.header.file_size || out.len() == (span.end - start) as usize, "and so is the last");
+    &out[(span.start - start) as usize..(span.end - start) as usize]
 }
 
 fn encode_tables(graph: &Graph, plan: &Plan, out: &mut Vec<u8>) {
@@ -87,7 +98,8 @@ fn encode_tables(graph: &Graph, plan: &Plan, out: &mut Vec<u8>) {
     put(header.exports.offset - prefix.len() as u32, &prefix);
     put(header.metadata.start, graph.metadata);
     for (index, entries) in &plan.tables {
-        (index.offset..).step_by(4).zip(entries).for_each(|(at, &id)| put(at, &plan.offset_of(id).to_le_bytes()));
+        let words = out[index.offset as usize..].as_chunks_mut().0.iter_mut();
+        words.zip(entries).for_each(|(word, &id)| *word = plan.offset_of(id).to_le_bytes());
     }
 }
 

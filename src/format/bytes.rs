@@ -42,6 +42,9 @@ impl<'data> Cursor<'data> {
         let (value, size) = match self.data.get(self.at..) {
             Some(&[low @ 0..0x80, ..]) => (low.into(), 1),
             Some(&[low, high @ 0..0x80, ..]) => (u32::from(low & 0x7f) | u32::from(high) << 7, 2),
+            Some(&[low, middle, high @ 0..0x80, ..]) => {
+                (u32::from(low & 0x7f) | u32::from(middle & 0x7f) << 7 | u32::from(high) << 14, 3)
+            }
             _ => long_uleb(self.data, self.at)?,
         };
         self.at += size;
@@ -83,10 +86,17 @@ impl<'data> Cursor<'data> {
     /// A string item's text, without its length and its final zero.
     #[inline]
     pub fn text(&mut self) -> Result<&'data [u8]> {
+        self.text_before(self.data.len())
+    }
+
+    /// The same, for a string that must end before `limit`.
+    #[inline(always)]
+    pub fn text_before(&mut self, limit: usize) -> Result<&'data [u8]> {
         let start = self.at;
         let units = (self.uleb()? >> 1) as usize;
-        let rest = &self.data[self.at..];
-        let text = memchr::memchr(0, rest).map(|end| &rest[..end]);
+        let (rest, room) = (&self.data[self.at..], limit.saturating_sub(self.at));
+        let length = rest.first_chunk().and_then(first_zero).or_else(|| memchr::memchr(0, &rest[..room]));
+        let text = length.filter(|&length| length < room).map(|length| &rest[..length]);
         // Only ASCII lengths are checked exactly: compilers disagree on how to count the others.
         match text.filter(|text| text.len() == units || (text.len() > units && !text.is_ascii())) {
             Some(text) => {
@@ -96,6 +106,15 @@ impl<'data> Cursor<'data> {
             None => Err(Error::damaged(start, "a string should start here, but its length does not fit its text")),
         }
     }
+}
+
+/// Most strings are too short to be worth a call.
+#[inline(always)]
+fn first_zero(bytes: &[u8; 16]) -> Option<usize> {
+    const ONES: u128 = u128::MAX / 0xff;
+    let word = u128::from_le_bytes(*bytes);
+    let zeros = word.wrapping_sub(ONES) & !word & ONES << 7;
+    (zeros != 0).then(|| zeros.trailing_zeros() as usize / 8)
 }
 
 #[cold]

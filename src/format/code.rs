@@ -45,10 +45,14 @@ impl<'data> Code<'data> {
         Ok(Self { registers, arguments, head_size, body, try_count, tries: cursor })
     }
 
+    pub fn has_tries(&self) -> bool {
+        self.try_count != 0
+    }
+
     /// The try blocks, and the position at which the item ends.
     #[inline]
     pub fn try_blocks(&self) -> Result<(Vec<TryBlock>, usize)> {
-        if self.try_count == 0 { Ok((Vec::new(), self.tries.at)) } else { self.read_try_blocks() }
+        if self.has_tries() { self.read_try_blocks() } else { Ok((Vec::new(), self.tries.at)) }
     }
 
     fn read_try_blocks(&self) -> Result<(Vec<TryBlock>, usize)> {

@@ -72,7 +72,7 @@ pub struct Stride {
     pub size: u8,
     /// Whether it has references, or is unknown.
     pub needs_look: bool,
-    /// Where its only reference lies. If this is 0, ask [`Isa::opcode_at`].
+    /// Where its only reference starts, which ends within 8 bytes. If this is 0, ask [`Isa::opcode_at`].
     pub reference_at: u8,
     pub role: Role,
 }
@@ -80,13 +80,10 @@ pub struct Stride {
 pub struct Strides([Stride; ROWS * 256]);
 
 impl Strides {
-    /// Of the instruction that starts at `at`.
+    /// Of the instruction that starts with these bytes.
     #[inline(always)]
-    pub fn at(&self, data: &[u8], at: usize) -> &Stride {
-        match data.get(at..at + 2) {
-            Some(&[first, second]) => &self.0[cell(first, second)],
-            _ => &self.0[cell(data[at], u8::MAX)],
-        }
+    pub fn of(&self, first: u8, second: u8) -> Stride {
+        self.0[cell(first, second)]
     }
 }
 
@@ -135,7 +132,7 @@ impl Isa {
             let (mut references, size) = (opcode.references(), opcode.size);
             strides.0[cell] = match (references.next(), references.next()) {
                 (None, _) => Stride { size, needs_look: opcode.traits.contains(Traits::HIDES_LITERAL), ..unknown },
-                (Some((operand, role)), None) => Stride { size, reference_at: operand.at() as u8, role, ..unknown },
+                (Some((operand, role)), None) if operand.at() <= 4 => Stride { size, reference_at: operand.at() as u8, role, ..unknown },
                 _ => Stride { size, ..unknown },
             };
         }

@@ -86,11 +86,12 @@ impl Kind {
             || matches!(self, Self::Class | Self::ForeignField | Self::ForeignMethod | Self::Proto | Self::Annotation)
     }
 
-    pub fn alignment(self) -> u32 {
+    #[inline]
+    pub fn alignment(self) -> Option<u32> {
         match self {
-            Self::Proto => 2,
-            Self::WideValue => 8,
-            _ => 1,
+            Self::Proto => Some(2),
+            Self::WideValue => Some(8),
+            _ => None,
         }
     }
 }
@@ -154,7 +155,6 @@ impl Form {
 #[derive(Clone, Copy)]
 #[repr(align(8))]
 struct Row {
-    role: Role,
     form: Form,
     target: Kind,
     table: Option<Table>,
@@ -162,8 +162,8 @@ struct Row {
 }
 
 impl Row {
-    const fn new(role: Role, form: Form, target: Kind) -> Self {
-        Self { role, form, target, table: form.table(), width: form.width() }
+    const fn new(form: Form, target: Kind) -> Self {
+        Self { form, target, table: form.table(), width: form.width() }
     }
 }
 
@@ -177,10 +177,19 @@ macro_rules! roles {
             /// Padded, so that any 6-bit number is in range.
             const ROWS: [Row; Role::LIMIT] = {
                 use {Form::*, Table::*};
-                let mut rows = [Row::new(Role::Method, Implied, Kind::Method); Role::LIMIT];
-                $(rows[Role::$role as usize] = Row::new(Role::$role, $form, Kind::$kind);)*
+                let mut rows = [Row::new(Implied, Kind::Method); Role::LIMIT];
+                $(rows[Role::$role as usize] = Row::new($form, Kind::$kind);)*
                 rows
             };
+
+            /// This compiles to no table, unlike a look into the rows.
+            #[inline(always)]
+            const fn numbered(number: u8) -> Self {
+                match number {
+                    $(_ if number == Self::$role as u8 => Self::$role,)*
+                    _ => Self::LineProgram,
+                }
+            }
         }
     };
 }
@@ -248,12 +257,12 @@ impl Role {
     pub const LIMIT: usize = 64;
 
     #[inline]
-    pub fn from_bits(bits: u32) -> Self {
-        Self::ROWS[bits as usize % Self::LIMIT].role
+    pub const fn from_bits(bits: u32) -> Self {
+        Self::numbered(bits as u8 % Self::LIMIT as u8)
     }
 
     #[inline]
-    pub fn form(self) -> Form {
+    pub const fn form(self) -> Form {
         Self::ROWS[self as usize].form
     }
 
@@ -271,7 +280,7 @@ impl Role {
 
     /// The kind of the target. A class, field or method may also be foreign, and a type may be primitive.
     #[inline]
-    pub fn target(self) -> Kind {
+    pub const fn target(self) -> Kind {
         Self::ROWS[self as usize].target
     }
 

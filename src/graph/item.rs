@@ -33,6 +33,12 @@ impl Edge {
     pub fn role(self) -> Role {
         Role::from_bits(self.hole)
     }
+
+    /// The role's number, for tables of [`Role::LIMIT`] rows.
+    #[inline]
+    pub fn role_bits(self) -> usize {
+        self.hole as usize % Role::LIMIT
+    }
 }
 
 #[derive(Clone, Copy, Debug)]
@@ -55,7 +61,7 @@ impl Item {
 
     /// `edges` will lie in [`super::Graph::edges`] from `first_edge`. An item that is being read has its offset as
     /// its `place`.
-    #[inline]
+    #[inline(always)]
     pub fn new(kind: Kind, bytes: &[u8], place: u32, first_edge: usize, edges: &[Edge]) -> Self {
         assert!(bytes.len() <= Self::MAX_SIZE && edges.len() <= Self::MAX_EDGES, "the reader checks these limits");
         let mut sizes = (bytes.len() as u32) << LOW_BITS;

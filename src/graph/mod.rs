@@ -102,7 +102,7 @@ impl<'data> Graph<'data> {
         self.bytes_of(self.item(id))
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn bytes_of(&self, item: &Item) -> &'data [u8] {
         self.store.bytes(item.place, item.size())
     }

@@ -30,10 +30,16 @@ impl<'data> Graph<'data> {
     }
 
     /// A string's MUTF-8 text, or a class's descriptor, or a primitive type's name.
-    #[inline]
+    #[inline(always)]
     pub fn text(&self, id: impl Into<ItemId>) -> &'data [u8] {
         let id = id.into();
-        let bytes = self.bytes(id);
+        match (self.kind(id), self.bytes_of(self.item(id))) {
+            (Kind::String, [0..0x80, text @ .., _]) => text,
+            (_, bytes) => self.any_text(id, bytes),
+        }
+    }
+
+    fn any_text(&self, id: ItemId, bytes: &'data [u8]) -> &'data [u8] {
         let rest = &bytes[leb_len(bytes)..];
         match self.kind(id) {
             Kind::Primitive => PRIMITIVES[id.index()].as_bytes(),

@@ -15,9 +15,9 @@ pub struct Indexes {
 
 impl Indexes {
     /// `items` is everything but code and members, in file order.
-    pub fn new(graph: &Graph, items: &[ItemId], homes: &Homes) -> Result<Self> {
+    pub fn new(graph: &Graph, items: &[Vec<ItemId>], homes: &Homes) -> Result<Self> {
         let (mut classes, mut programs, mut literals) = (Vec::new(), Vec::new(), Vec::new());
-        for &id in items {
+        for &id in items.iter().flatten() {
             match homes.placed_kind(id) {
                 Some(Kind::Class | Kind::ForeignClass) => classes.push((graph.text(id), id)),
                 Some(Kind::LineProgram) => programs.push(id),

@@ -73,7 +73,7 @@ fn arrange(graph: &mut Graph, mut homes: Homes, order: impl Order, table_capacit
         regions::assign(graph, &users, &homes, order.called(), table_capacity).map(|regions| (regions, users))
     };
     let sort_the_rest = || {
-        let data = sort_data(graph, &homes, &order, |_| true).concat();
+        let data = sort_data(graph, &homes, &order, |_| true);
         (Indexes::new(graph, &data, &homes), sort_code(graph, &homes, &order), data)
     };
     let (assigned, (indexes, mut code, data)) = rayon::join(assign_regions, sort_the_rest);
@@ -91,14 +91,14 @@ fn arrange(graph: &mut Graph, mut homes: Homes, order: impl Order, table_capacit
 }
 
 /// Gives each class in `data` the members that follow it in `users`.
-fn interleave(graph: &Graph, homes: &Homes, data: Vec<ItemId>, users: Vec<ItemId>) -> Vec<ItemId> {
+fn interleave(graph: &Graph, homes: &Homes, data: Vec<Vec<ItemId>>, users: Vec<ItemId>) -> Vec<ItemId> {
     let is_member = |id: &ItemId| homes.placed_kind(*id).is_some_and(Kind::is_member);
     let (mut all, mut users) = (Vec::with_capacity(graph.items.len()), users.chunk_by(|_, next| is_member(next)));
-    for id in data {
-        if homes.placed_kind(id).is_some_and(Kind::has_slots) {
-            all.extend_from_slice(users.next().expect("both are in one order"));
-        } else {
-            all.push(id);
+    let has_slots = |id: &ItemId| homes.placed_kind(*id).is_some_and(Kind::has_slots);
+    for run in data.iter().flat_map(|group| group.split_inclusive(has_slots)) {
+        all.extend_from_slice(run);
+        if run.last().is_some_and(has_slots) {
+            all.extend_from_slice(&users.next().expect("both are in one order")[1..]);
         }
     }
     all
@@ -127,18 +127,26 @@ fn sort_code(graph: &Graph, homes: &Homes, order: &impl Order) -> (Vec<ItemId>, 
 /// Group by group, since many groups are in order already.
 #[inline]
 fn sort(graph: &Graph, ids: impl Iterator<Item = ItemId>, rank: impl Fn(ItemId) -> Rank + Sync) -> Vec<Vec<ItemId>> {
-    let mut groups = vec![Vec::new(); Rank::GROUPS];
-    ids.for_each(|id| groups[usize::from(rank(id).group)].push(id));
-    groups.par_iter_mut().with_max_len(1).for_each(|group| {
-        sort::by_key(group, |id| graph.origin(id));
-        sort::by_key(group, |id| rank(id).within);
+    let mut groups: [_; Rank::GROUPS] = std::array::from_fn(|_| (Vec::new(), 0));
+    ids.for_each(|id| {
+        let Rank { group, within } = rank(id);
+        let (group, any_within) = &mut groups[usize::from(group)];
+        group.push(id);
+        *any_within |= within;
     });
-    groups
+    let sort_group = |(mut group, any_within): (Vec<_>, u32)| {
+        sort::by_key(&mut group, |id| graph.origin(id));
+        if any_within != 0 {
+            sort::by_key(&mut group, |id| rank(id).within);
+        }
+        group
+    };
+    groups.into_par_iter().with_max_len(1).map(sort_group).collect()
 }
 
 /// Puts each class's members after it.
 fn with_members(graph: &Graph, homes: &Homes, order: &impl Order, groups: Vec<Vec<ItemId>>) -> Vec<ItemId> {
-    let (mut all, mut classes) = (Vec::new(), 0);
+    let (mut all, mut classes) = (Vec::with_capacity(graph.items.len()), 0);
     for id in groups.iter().flat_map(|group| graph.ahead(group, |id| id, Need::Edges)) {
         all.push(id);
         if homes.placed_kind(id) == Some(Kind::Class) {

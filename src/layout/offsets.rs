@@ -65,10 +65,10 @@ impl Plan {
         self.sizes[id]
     }
 
-    #[inline]
+    #[inline(always)]
     fn encoded_size(&self, graph: &Graph, id: ItemId) -> u32 {
         let region = self.regions.of(graph, id);
-        graph.encoded_size(id, region, |place, edge| self.value(region, place, edge)) as u32
+        graph.encoded_size(id, region, self.values(region)) as u32
     }
 
     /// Says that the item will soon be encoded.
@@ -78,18 +78,21 @@ impl Plan {
         prefetch::one(&self.offsets.0, id.index());
     }
 
-    #[inline]
+    #[inline(always)]
     pub fn encode(&self, graph: &Graph, id: ItemId, out: &mut Vec<u8>) {
         let region = self.regions.of(graph, id);
-        graph.encode(id, region, |place, edge| self.value(region, place, edge), out);
+        graph.encode(id, region, self.values(region), out);
     }
 
+    /// What the holes of an item in `region` are filled with.
     #[inline(always)]
-    fn value(&self, region: u16, place: usize, edge: Edge) -> u32 {
-        match (edge.role().table(), edge.role().form()) {
-            (Some(table), _) => self.regions.slot(region, table, place).into(),
-            (_, Form::ProgramIndex | Form::LiteralIndex) => self.positions[edge.target],
-            _ => self.offsets[edge.target],
+    fn values(&self, region: u16) -> impl Fn(usize, Edge) -> u32 {
+        let (slots, offsets, positions) = (self.regions.slots_in(region), &self.offsets.0[..], &self.positions);
+        move |place, edge| match edge.role().form() {
+            Form::Slot(table) | Form::WideSlot(table) => slots.at(place, table).into(),
+            Form::CatchSlot => slots.at(place, Table::Types).into(),
+            Form::ProgramIndex | Form::LiteralIndex => positions[edge.target],
+            Form::Offset | Form::UlebOffset | Form::Implied => offsets[edge.target.index()],
         }
     }
 }
@@ -111,8 +114,9 @@ impl Placement for Plan {
         self.regions.fetch_slots(holder);
     }
 
-    fn slot(&self, graph: &Graph, holder: ItemId, place: usize) -> u16 {
-        self.value(self.regions.of(graph, holder), place, graph.edges[place]) as u16
+    #[inline]
+    fn slots(&self, graph: &Graph, holder: ItemId) -> impl Fn(usize, Edge) -> u32 {
+        self.values(self.regions.of(graph, holder))
     }
 }
 
@@ -221,22 +225,24 @@ impl Plan {
 
     /// Leaves 0 for the items whose size depends on offsets.
     fn measure(&self, graph: &Graph) -> PerItem<u32> {
-        let size = |id| match self.homes.placed_kind(id) {
-            Some(kind) if !is_elastic(kind) => self.encoded_size(graph, id),
-            _ => 0,
+        let size = |(id, item): (usize, &Item)| match item.kind {
+            kind if is_elastic(kind) => 0,
+            Kind::Method | Kind::Code if self.homes.placed_kind(ItemId(id as u32)).is_some() => {
+                self.encoded_size(graph, ItemId(id as u32))
+            }
+            _ => item.size() as u32,
         };
-        PerItem(
-            (0..self.offsets.0.len() as u32).into_par_iter().with_min_len(4 * BATCH).map(ItemId).map(size).collect(),
-        )
+        PerItem(graph.items.par_iter().enumerate().with_min_len(4 * BATCH).map(size).collect())
     }
 
     /// Returns where the items end.
     fn place(&mut self, positions: Range<usize>, sizes: &PerItem<u32>, start: u32) -> Result<u32> {
-        let mut end = u64::from(start);
+        let (mut end, offsets, sizes) = (u64::from(start), &mut self.offsets.0[..], &sizes.0[..]);
         for &id in &self.items[positions] {
-            let spare_bits = u64::from(self.homes.placed_kind(id).map_or(1, Kind::alignment) - 1);
-            let offset = (end + spare_bits) & !spare_bits;
-            (self.offsets[id], end) = (offset as u32, offset + u64::from(sizes[id]));
+            if let Some(alignment) = self.homes.placed_kind(id).and_then(Kind::alignment) {
+                end = end.next_multiple_of(alignment.into());
+            }
+            (offsets[id.index()], end) = (end as u32, end + u64::from(sizes[id.index()]));
         }
         checked(end)
     }

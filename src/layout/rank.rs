@@ -59,16 +59,16 @@ pub struct Ranking {
     is_dynamic: bool,
     heat: Heat,
     /// How many debug info items name each string.
-    debug_uses: PerItem<u32>,
+    debug_uses: PerItem<u16>,
     /// The VM takes the first method with one of these names for its record's entry.
     entry_names: [Option<ItemId>; 2],
 }
 
 impl Ranking {
     pub fn new(graph: &Graph, layout: Layout, homes: &Homes, heat: Heat) -> Self {
-        let mut debug_uses = graph.per_item(0);
+        let mut debug_uses = graph.per_item(0u16);
         for debug in homes.placed_of(Kind::DebugInfo) {
-            graph.targets(debug, Role::DebugString).for_each(|string| debug_uses[string] += 1);
+            graph.targets(debug, Role::DebugString).for_each(|string| debug_uses[string] = debug_uses[string].saturating_add(1));
         }
         let entry_names = ["func_main_0", "patch_main_0"].map(|name| graph.find_string(name.as_bytes()).map(|id| id.0));
         Self { layout, is_dynamic: graph.format.is_dynamic(), heat, debug_uses, entry_names }

@@ -6,7 +6,7 @@
 
 use std::ops::Range;
 
-use foldhash::{HashMap, HashSet};
+use foldhash::{HashMap, HashSet, HashSetExt};
 
 use super::share::Homes;
 use crate::error::{Error, Result};
@@ -44,6 +44,22 @@ struct CodeCopy {
     first_place: usize,
 }
 
+/// The slots of the edges whose users lie in one region.
+#[derive(Clone, Copy)]
+pub struct Slots<'a> {
+    first_given: &'a [u16],
+    moved: &'a [u16],
+}
+
+impl Slots<'_> {
+    /// The slot of the edge at `place`.
+    #[inline(always)]
+    pub fn at(self, place: usize, table: Table) -> u16 {
+        let slot = self.first_given[place];
+        if table == Table::Methods { *self.moved.get(usize::from(slot)).unwrap_or(&slot) } else { slot }
+    }
+}
+
 impl Regions {
     /// The region of a method or a code item. For other items it makes no difference.
     #[inline]
@@ -51,15 +67,9 @@ impl Regions {
         if matches!(graph.kind(id), Kind::Method | Kind::Code) { self.numbers[id] } else { 0 }
     }
 
-    /// The slot of the edge at `place`.
-    #[inline]
-    pub fn slot(&self, region: u16, table: Table, place: usize) -> u16 {
-        let slot = self.slots[place];
-        if table == Table::Methods {
-            *self.list[usize::from(region)].moved.get(usize::from(slot)).unwrap_or(&slot)
-        } else {
-            slot
-        }
+    #[inline(always)]
+    pub fn slots_in(&self, region: u16) -> Slots<'_> {
+        Slots { first_given: &self.slots, moved: &self.list[usize::from(region)].moved }
     }
 
     #[inline]
@@ -77,28 +87,41 @@ impl Regions {
 
     /// Renumbers each method table in order of first use.
     fn put_hot_slots_first(&mut self, graph: &Graph, called: &[(u32, MethodId)]) {
-        let (mut hot, mut seen) = (vec![Vec::new(); self.list.len()], HashSet::default());
+        let mut seen = HashSet::with_capacity(called.len());
+        // For each region, the new table and where each slot went.
+        let mut renumbered = vec![(Vec::new(), Vec::new()); self.list.len()];
         let fetch_slots = |code: &Item| self.fetch_slots(code);
         for ((_, method), code) in graph.targets_ahead(called, |(_, method)| method.0, (Role::Code, Need::Edges), fetch_slots) {
             let Some(code) = code.filter(|_| self.numbers[method] != NOWHERE) else { continue };
             let own_place = graph.item(code).edge_range().start;
             let first_place = self.copy_owners.get(&method).map_or(own_place, |&copy| self.copies[copy].first_place);
             if seen.insert((code, first_place)) {
+                let region = usize::from(self.numbers[method]);
+                let (old, (new, moved)) = (&self.list[region].tables[Table::Methods as usize], &mut renumbered[region]);
+                moved.resize(old.len(), NOWHERE);
                 let slots = graph.edges(code).iter().zip(&self.slots[first_place..]);
                 let in_table = slots.filter(|(edge, _)| edge.role().table() == Some(Table::Methods));
-                hot[usize::from(self.numbers[method])].extend(in_table.map(|(_, &slot)| usize::from(slot)));
+                renumber(in_table.map(|(_, &slot)| usize::from(slot)), old, new, moved);
             }
         }
-        for (region, hot) in self.list.iter_mut().zip(hot).filter(|(_, hot)| !hot.is_empty()) {
+        for (region, (mut new, mut moved)) in self.list.iter_mut().zip(renumbered) {
             let table = &mut region.tables[Table::Methods as usize];
-            let old = std::mem::replace(table, Vec::with_capacity(table.len()));
-            region.moved = vec![NOWHERE; old.len()];
-            for slot in hot.into_iter().chain(0..old.len()) {
-                if region.moved[slot] == NOWHERE {
-                    region.moved[slot] = table.len() as u16;
-                    table.push(old[slot]);
-                }
+            if !moved.is_empty() {
+                renumber(0..table.len(), table, &mut new, &mut moved);
+                (*table, region.moved) = (new, moved);
             }
+        }
+    }
+}
+
+/// Appends those of the slots to `new` that it lacks.
+#[inline]
+fn renumber(slots: impl Iterator<Item = usize>, old: &[ItemId], new: &mut Vec<ItemId>, moved: &mut [u16]) {
+    new.reserve_exact(old.len() - new.len());
+    for slot in slots {
+        if moved[slot] == NOWHERE {
+            moved[slot] = new.len() as u16;
+            new.push(old[slot]);
         }
     }
 }
@@ -208,12 +231,13 @@ impl Builder<'_> {
     #[inline(always)]
     fn give_slots(&mut self, edges: Range<usize>, first_place: usize) {
         let first_of_region = (u32::from(self.number()) + 1) << 16;
+        let (slots_of, tables, homes) = (&mut self.slots_of.0[..], &mut self.open.tables, self.homes);
         for (edge, slot) in self.graph.edges[edges].iter().zip(&mut self.regions.slots[first_place..]) {
             let Some(table) = edge.role().table() else { continue };
-            let target = if table == Table::Protos { self.homes.of(edge.target) } else { edge.target };
-            let known = &mut self.slots_of[target];
+            let target = if table == Table::Protos { homes.of(edge.target) } else { edge.target };
+            let known = &mut slots_of[target.index()];
             if *known < first_of_region {
-                let entries = &mut self.open.tables[table as usize];
+                let entries = &mut tables[table as usize];
                 *known = first_of_region | u32::from(entries.len() as u16);
                 entries.push(target);
             }

@@ -7,7 +7,7 @@ use foldhash::HashMap;
 
 use crate::format::bytes::Sink;
 use crate::format::{Kind, Role};
-use crate::graph::{self, Graph, Item, ItemId, PerItem};
+use crate::graph::{self, Edge, Graph, Item, ItemId, PerItem};
 
 const STAGES: usize = 4;
 
@@ -59,7 +59,7 @@ impl Homes {
 
 /// Targets are settled in an earlier stage than what refers to them.
 #[inline]
-fn stage(kind: Kind) -> Option<usize> {
+fn stage(kind: Kind) -> Option<u8> {
     match kind {
         Kind::LineProgram | Kind::WideValue | Kind::Proto | Kind::MethodHandle => Some(0),
         Kind::Literal | Kind::ModuleRecord | Kind::LazyFlags => Some(0),
@@ -82,7 +82,7 @@ pub fn homes(graph: &Graph) -> Homes {
     let mut homes = Homes { kinds: PerItem(kinds.collect()), homes: HashMap::default() };
     let mut stages: [Vec<ItemId>; STAGES] = Default::default();
     for (id, kind) in homes.placed() {
-        stage(kind).into_iter().for_each(|stage| stages[stage].push(id));
+        stage(kind).into_iter().for_each(|stage| stages[usize::from(stage)].push(id));
     }
     if !graph.format.is_dynamic() {
         share_class_names(graph, &mut homes);
@@ -109,16 +109,13 @@ fn share_class_names(graph: &Graph, homes: &mut Homes) {
 /// Two items share bytes exactly if their keys are equal. `role` is how a literal is used.
 fn write_key(graph: &Graph, homes: &Homes, id: ItemId, role: Option<Role>, key: &mut Vec<u8>) {
     let item = graph.item(id);
-    graph.encode_blank(id, key);
+    let is_settled = |edge: Edge| stage(edge.role().target()) < stage(item.kind);
+    graph.encode_identity(id, |edge| if is_settled(edge) { homes.of(edge.target) } else { edge.target }, key);
     // Tools that read the output name a literal by its offset, and may give two uses of it one slot. That is
     // harmless within these uses only. Class buffers are bound to their module, and old type data goes by offset.
     let is_plain = matches!(role, Some(Role::ArrayOperand | Role::ObjectOperand | Role::ScopeOperand | Role::ScopeNames));
-    let mut by_content = item.kind != Kind::Literal || is_plain || !graph.format.is_dynamic();
-    for edge in graph.edges(id) {
-        let is_settled = stage(edge.role().target()) < stage(item.kind);
-        by_content &= is_settled;
-        key.put_u32(if is_settled { homes.of(edge.target) } else { edge.target }.0);
-    }
+    let may_share = item.kind != Kind::Literal || is_plain || !graph.format.is_dynamic();
+    let by_content = may_share && graph.edges(id).iter().all(|&edge| is_settled(edge));
     // The others stay shared as the input had them.
     key.put_u32(if by_content {
         0

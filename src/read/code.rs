@@ -9,8 +9,8 @@ use crate::format::bytes::Cursor;
 use crate::format::code::Code;
 use crate::format::{InstructionSet, Isa};
 
-/// Enough code items to be worth a task.
-const BATCH: usize = 512;
+/// Enough bytes of code to be worth a task, and few enough for the cache.
+const BATCH: u32 = 128 << 10;
 
 /// A method that has code.
 #[derive(Clone, Copy)]
@@ -49,7 +49,8 @@ pub fn scan(file: &File, mut owners: Vec<Owner>, hint: Option<InstructionSet>) -
     let items = bound(file, &owners)?;
     let isa =
         if file.format.is_dynamic() { file.format.isa } else { dialect::instruction_set(file, &items, hint)?.isa() };
-    let batches: Vec<_> = items.par_chunks(BATCH).map_init(|| Scanner::new(file, isa), Scanner::scan).collect();
+    let batches: Vec<_> = items.chunk_by(|a, b| a.start / BATCH == b.start / BATCH).collect();
+    let batches: Vec<_> = batches.into_par_iter().map_init(|| Scanner::new(file, isa), Scanner::scan).collect();
     // Collected in order, so that the same fault is reported whatever the threads do.
     Ok(Scanned { isa, owners, batches: batches.into_iter().collect::<Result<_>>()? })
 }

@@ -6,7 +6,7 @@ use super::tables::Span;
 use crate::error::{Error, Result};
 use crate::format::tags::PRIMITIVES;
 use crate::format::{Form, Kind, Role};
-use crate::graph::ItemId;
+use crate::graph::{Edge, ItemId};
 use crate::prefetch;
 
 /// What is known of a table entry that some edge goes through.
@@ -25,28 +25,56 @@ pub fn has_own_item(role: Role) -> bool {
     role.is_cached_literal() || role == Role::LineProgram
 }
 
-/// Whether the edge got its target's id when it was recorded.
-pub fn is_direct(role: Role) -> bool {
-    role.form() == Form::Implied || role == Role::Code
+/// What an edge holds in place of its target while the file is read.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Raw {
+    /// The id, or for code what [`Scanned`] will turn into one.
+    Known,
+    StringOffset,
+    OtherOffset,
+    TableEntry,
+}
+
+impl Raw {
+    #[inline(always)]
+    pub fn of(edge: Edge) -> Self {
+        const BY_ROLE: [Raw; Role::LIMIT] = {
+            let (mut all, mut bits) = ([Raw::Known; Role::LIMIT], 0);
+            while bits < Role::LIMIT {
+                let role = Role::from_bits(bits as u32);
+                all[bits] = match (role.form(), role.target()) {
+                    (Form::Implied, _) | (_, Kind::Code) => Raw::Known,
+                    (Form::Offset | Form::UlebOffset, Kind::String) => Raw::StringOffset,
+                    (Form::Offset | Form::UlebOffset, _) => Raw::OtherOffset,
+                    _ => Raw::TableEntry,
+                };
+                bits += 1;
+            }
+            all
+        };
+        BY_ROLE[edge.role_bits()]
+    }
 }
 
 impl Reader<'_, '_> {
     pub(super) fn follow(&mut self) -> Result<()> {
-        while let Some(&edge) = self.graph.edges.get(self.followed) {
-            if let Some(later) = self.graph.edges.get(self.followed + 4 * prefetch::AHEAD) {
-                let is_data = later.role().form() == Form::Offset && !matches!(later.role().target(), Kind::String | Kind::Code);
-                prefetch::one(self.file.data, if is_data { later.target.index() } else { 0 });
+        let mut place = self.followed;
+        while let Some(&edge) = self.graph.edges.get(place) {
+            if let Some(&later) = self.graph.edges.get(place + 4 * prefetch::AHEAD) {
+                prefetch::one(self.file.data, if Raw::of(later) == Raw::OtherOffset { later.target.index() } else { 0 });
             }
-            let (role, raw) = (edge.role(), edge.target.0);
-            let outcome = match role.form() {
-                _ if is_direct(role) => Ok(()),
-                Form::Offset | Form::UlebOffset => self.reach(raw, role),
-                _ if self.entries[raw as usize].is_some() => Ok(()),
-                _ => self.enter(self.file.tables.holder(raw), raw, role),
+            let raw = edge.target.0;
+            let outcome = match Raw::of(edge) {
+                Raw::Known => Ok(()),
+                Raw::StringOffset => self.reach_string(raw),
+                Raw::OtherOffset => self.reach(raw, edge.role()),
+                Raw::TableEntry if self.entries[raw as usize].is_some() => Ok(()),
+                Raw::TableEntry => self.enter(self.file.tables.holder(raw), raw, edge.role()),
             };
-            outcome.map_err(|error| self.blame(self.followed, error))?;
-            self.followed += 1;
+            outcome.map_err(|error| self.blame(place, error))?;
+            place += 1;
         }
+        self.followed = place;
         Ok(())
     }
 
@@ -54,22 +82,25 @@ impl Reader<'_, '_> {
     pub(super) fn follow_code(&mut self, code: &Scanned) -> Result<()> {
         let mut roles = vec![None; self.entries.len()];
         for batch in &code.batches {
-            for (place, edge) in batch.edges.iter().enumerate() {
-                if edge.role().form() == Form::Offset {
-                    self.reach(edge.target.0, edge.role()).map_err(|error| error.at_offset(batch.offset_of(place)))?;
-                } else {
+            for (place, &edge) in batch.edges.iter().enumerate() {
+                if Raw::of(edge) == Raw::TableEntry {
                     roles[edge.target.index()] = Some(edge.role());
+                } else {
+                    self.reach(edge.target.0, edge.role()).map_err(|error| error.at_offset(batch.offset_of(place)))?;
                 }
             }
         }
+        let data = self.file.data;
         for &table in &self.file.tables.spans {
-            for entry in table.first..table.first + table.len {
-                let later = entry + 2 * prefetch::AHEAD as u32;
-                if later < table.first + table.len && roles[later as usize].is_some_and(has_own_item) {
-                    prefetch::one(self.file.data, table.content(self.file.data, later) as usize);
-                }
-                if let Some(role) = roles[entry as usize].filter(|_| self.entries[entry as usize].is_none()) {
-                    self.enter(table, entry, role)?;
+            let roles = &roles[table.first as usize..][..table.len as usize];
+            for (entry, (&role, content)) in (table.first..).zip(roles.iter().zip(table.contents(data))) {
+                match role {
+                    None => {}
+                    Some(_) if self.entries[entry as usize].is_some() => {}
+                    Some(Role::StringOperand) if self.reach_string(content).is_ok() => {
+                        self.note_entry(entry, Role::StringOperand, content);
+                    }
+                    Some(role) => self.enter(table, entry, role)?,
                 }
             }
         }
@@ -96,6 +127,11 @@ impl Reader<'_, '_> {
     }
 
     #[inline(always)]
+    fn reach_string(&mut self, offset: u32) -> Result<()> {
+        self.check_offset(offset, Kind::String).map(|()| _ = self.strings.insert(offset))
+    }
+
+    #[inline(always)]
     fn reach(&mut self, offset: u32, role: Role) -> Result<()> {
         let kind = role.target();
         if kind == Kind::Class && (offset as usize) < PRIMITIVES.len() {
@@ -111,15 +147,9 @@ impl Reader<'_, '_> {
         Ok(())
     }
 
-    #[inline]
+    #[inline(always)]
     pub(super) fn check_offset(&self, offset: u32, kind: Kind) -> Result<()> {
-        if offset <= self.file.header.size() || offset as usize >= self.file.data.len() {
-            return Err(unplaced(format_args!(
-                "the offset {offset:#x} of a {} lies outside the file's items",
-                kind.name()
-            )));
-        }
-        Ok(())
+        if self.item_offsets.contains(&offset) { Ok(()) } else { Err(outside(offset, kind)) }
     }
 
     fn decode(&mut self, offset: u32, role: Role) -> Result<ItemId> {
@@ -144,6 +174,11 @@ impl Reader<'_, '_> {
 
 fn unplaced(cause: impl std::fmt::Display) -> Error {
     Error::new(cause, crate::error::DAMAGED)
+}
+
+#[cold]
+fn outside(offset: u32, kind: Kind) -> Error {
+    unplaced(format_args!("the offset {offset:#x} of a {} lies outside the file's items", kind.name()))
 }
 
 pub fn nothing_starts_at(offset: u32, kind: Kind) -> Error {

@@ -23,6 +23,8 @@ mod tables;
 #[cfg(test)]
 mod tests;
 
+use std::ops::Range;
+
 use bumpalo_herd::Herd;
 
 use crate::error::{Error, Result};
@@ -101,6 +103,8 @@ impl<'data> File<'data> {
 struct Reader<'file, 'data> {
     file: &'file File<'data>,
     graph: Graph<'data>,
+    /// Where an item may start.
+    item_offsets: Range<u32>,
     /// The edges before this one have been followed.
     followed: usize,
     /// Where the decoded items start that an offset can name. Resolving finds their ids.
@@ -136,9 +140,10 @@ impl<'file, 'data> Reader<'file, 'data> {
         Self {
             file,
             graph,
+            item_offsets: file.header.size() + 1..size as u32,
             followed: 0,
             decoded: OffsetSet::new(size),
-            named_by_offset: Vec::new(),
+            named_by_offset: Vec::with_capacity(size / 32),
             strings: OffsetSet::new(size),
             entries: vec![None; file.tables.len],
             programs: debug::Programs::default(),
@@ -167,13 +172,13 @@ impl<'file, 'data> Reader<'file, 'data> {
     }
 
     /// Records an edge that is stored at `at` in the file, with its raw target.
-    #[inline]
+    #[inline(always)]
     fn edge(&mut self, item: Open, at: usize, role: Role, raw: u32) {
         self.graph.edges.push(Edge::new(at - item.start, role, ItemId(raw)));
     }
 
     /// Reads a 32-bit offset as an edge.
-    #[inline]
+    #[inline(always)]
     fn offset_edge(&mut self, item: Open, cursor: &mut Cursor, role: Role) -> Result<()> {
         let (at, offset) = (cursor.at, cursor.u32()?);
         self.edge(item, at, role, offset);
@@ -202,9 +207,9 @@ impl<'file, 'data> Reader<'file, 'data> {
     }
 
     /// Lets offsets name the item.
-    #[inline]
+    #[inline(always)]
     fn publish(&mut self, id: ItemId) -> Result<()> {
-        let start = self.graph.origin(id);
+        let start = self.graph.item(id).offset_as_read() as u32;
         if !self.decoded.insert(start) {
             return Err(Error::damaged(start as usize, "two items start here"));
         }

@@ -6,6 +6,7 @@ use crate::format::{Kind, Role};
 use crate::graph::{Graph, ItemId};
 
 const MAX_DEPTH: u16 = 1000;
+const SHALLOW: u16 = 4;
 /// In place of the depth of an item that is being measured.
 const OPEN: u16 = u16::MAX;
 
@@ -21,11 +22,22 @@ pub fn check(graph: &Graph) -> Result<()> {
         let edges = graph.edges(id).iter().filter(|edge| can_nest(edge.role().target()));
         edges.filter(|edge| !is_type_data(edge.role(), edge.target)).map(|edge| edge.target)
     };
+    // Most files nest only once or twice, which is quick to see.
+    let mut deep: Vec<_> = graph.ids().filter(|&id| can_nest(graph.kind(id))).collect();
+    let mut depths = graph.per_item(0);
+    for depth in 0..SHALLOW {
+        deep.retain(|&id| contents(id).any(|inner| depths[inner] >= depth));
+        deep.iter().for_each(|&id| depths[id] = depth + 1);
+    }
+    if deep.is_empty() {
+        return Ok(());
+    }
     let refuse = |id, fault: &str| {
         let cause = format!("a {} {fault}", graph.kind(id).name());
         Err(Error::new(cause, DAMAGED).at_offset(graph.origin(id) as usize))
     };
-    let (mut depths, mut path) = (graph.per_item(0), Vec::new());
+    depths.0.fill(0);
+    let mut path = Vec::new();
     for holder in graph.ids().filter(|&id| !can_nest(graph.kind(id))) {
         path.push((holder, contents(holder)));
         while let Some((id, rest)) = path.last_mut() {

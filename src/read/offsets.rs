@@ -3,89 +3,98 @@
 //! It is a bitmap, of which only the pages that have members exist: each kind of item fills a small part of a file.
 
 const PAGE: usize = 4096;
-const WORDS_PER_PAGE: usize = PAGE / 64;
+const BITS: usize = u32::BITS as usize;
+const WORDS: usize = PAGE / BITS;
+
+#[derive(Clone, Copy, Default)]
+struct Word {
+    bits: u32,
+    /// How many members lie before it, once the set is numbered.
+    before: u32,
+}
 
 #[derive(Default)]
 pub struct OffsetSet {
-    /// For each page of the file, its first word. Pages without members share the first words, which stay 0.
+    /// For each page of the file, its block. Pages without members share the first, which stays empty.
     pages: Vec<u32>,
-    words: Vec<u64>,
+    blocks: Vec<[Word; WORDS]>,
 }
 
 /// An [`OffsetSet`] that is complete.
 pub struct Numbered {
     set: OffsetSet,
-    /// How many members lie before each word.
-    before: Vec<u32>,
     pub len: usize,
 }
 
 impl OffsetSet {
     pub fn new(file_size: usize) -> Self {
-        let pages = vec![0; file_size / PAGE + 1];
-        let mut words = Vec::with_capacity((pages.len() + 1) * WORDS_PER_PAGE);
-        words.resize(WORDS_PER_PAGE, 0);
-        Self { pages, words }
+        let mut set = Self { pages: vec![0; file_size / PAGE + 1], blocks: Vec::with_capacity(file_size / PAGE + 2) };
+        set.add_block();
+        set
     }
 
-    #[inline]
-    fn word_of(&self, offset: u32) -> usize {
-        self.pages[offset as usize / PAGE] as usize + offset as usize / 64 % WORDS_PER_PAGE
+    #[cold]
+    fn add_block(&mut self) -> u32 {
+        self.blocks.push([Word::default(); WORDS]);
+        self.blocks.len() as u32 - 1
     }
 
     /// Tells whether the offset is new. It must lie inside the file.
-    #[inline]
+    #[inline(always)]
     pub fn insert(&mut self, offset: u32) -> bool {
-        if self.word_of(offset) < WORDS_PER_PAGE {
-            self.pages[offset as usize / PAGE] = self.words.len() as u32;
-            self.words.extend([0; WORDS_PER_PAGE]);
+        let offset = offset as usize;
+        let mut block = self.pages[offset / PAGE];
+        if block == 0 {
+            block = self.add_block();
+            self.pages[offset / PAGE] = block;
         }
-        let (is_new, word) = (!self.contains(offset), self.word_of(offset));
-        self.words[word] |= 1 << (offset % 64);
-        is_new
+        let (bits, bit) = (&mut self.blocks[block as usize][offset / BITS % WORDS].bits, 1 << (offset % BITS));
+        std::mem::replace(bits, *bits | bit) & bit == 0
     }
 
-    #[inline]
+    #[inline(always)]
+    fn word(&self, offset: u32) -> Word {
+        self.blocks[self.pages[offset as usize / PAGE] as usize][offset as usize / BITS % WORDS]
+    }
+
+    #[inline(always)]
     pub fn contains(&self, offset: u32) -> bool {
-        self.words[self.word_of(offset)] >> (offset % 64) & 1 == 1
+        self.word(offset).bits >> (offset % u32::BITS) & 1 == 1
     }
 
-    /// In file order, each with the offset of its first bit.
-    fn words_in_use(&self) -> impl Iterator<Item = (u32, usize)> {
-        let pages = (0..).step_by(PAGE).zip(&self.pages).filter(|(_, first)| **first != 0);
-        pages
-            .flat_map(|(start, &first)| (0..WORDS_PER_PAGE as u32).map(move |n| (start + 64 * n, (first + n) as usize)))
-    }
-
-    pub fn number(self) -> Numbered {
-        let (mut before, mut len) = (vec![0; self.words.len()], 0);
-        self.words_in_use().for_each(|(_, word)| {
-            before[word] = len as u32;
-            len += self.words[word].count_ones() as usize;
-        });
-        Numbered { set: self, before, len }
+    pub fn number(mut self) -> Numbered {
+        let mut len = 0;
+        for &block in self.pages.iter().filter(|&&block| block != 0) {
+            for word in &mut self.blocks[block as usize] {
+                word.before = len;
+                len += word.bits.count_ones();
+            }
+        }
+        Numbered { set: self, len: len as usize }
     }
 }
 
 impl Numbered {
     /// How many members are smaller, if the offset is one. It must lie inside the file.
-    #[inline]
+    #[inline(always)]
     pub fn rank(&self, offset: u32) -> Option<u32> {
-        let word = self.set.word_of(offset);
-        let at_top = self.set.words[word] << (63 - offset % 64);
-        (at_top >> 63 == 1).then(|| self.before[word] + at_top.count_ones() - 1)
+        let word = self.set.word(offset);
+        let at_top = word.bits << (!offset % u32::BITS);
+        (at_top.cast_signed() < 0).then(|| word.before + at_top.count_ones() - 1)
     }
 
     /// The members, ascending.
     pub fn offsets(&self) -> Vec<u32> {
         let mut offsets = Vec::with_capacity(self.len + 1);
-        self.set.words_in_use().for_each(|(start, word)| {
-            let mut bits = self.set.words[word];
-            while bits != 0 {
-                offsets.push(start + bits.trailing_zeros());
-                bits &= bits - 1;
+        for (page, &block) in (0..).step_by(PAGE).zip(&self.set.pages).filter(|(_, block)| **block != 0) {
+            for (start, word) in (page..).step_by(BITS).zip(&self.set.blocks[block as usize]) {
+                let mut bits = word.bits;
+                while bits != 0 {
+                    offsets.push(start + bits.trailing_zeros());
+                    bits &= bits - 1;
+                }
             }
-        });
+        }
         offsets
     }
 }

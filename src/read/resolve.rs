@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Reader;
 use super::code::Scanned;
-use super::follow::{Entry, has_own_item, is_direct, nothing_starts_at};
+use super::follow::{Entry, Raw, has_own_item, nothing_starts_at};
 use super::offsets::Numbered;
 use crate::error::Result;
 use crate::format::bytes::Cursor;
@@ -27,9 +27,14 @@ struct Ids {
 
 impl Ids {
     #[inline(always)]
+    fn string_at(&self, offset: u32) -> Option<ItemId> {
+        Some(ItemId(self.first_string + self.strings.rank(offset)?))
+    }
+
+    #[inline(always)]
     fn at(&self, offset: u32, role: Role) -> Option<ItemId> {
         match role.target() {
-            Kind::String => Some(ItemId(self.first_string + self.strings.rank(offset)?)),
+            Kind::String => self.string_at(offset),
             Kind::Class if (offset as usize) < PRIMITIVES.len() => Some(ItemId(offset)),
             wanted => {
                 let (id, kind) = self.items[self.decoded.rank(offset)? as usize];
@@ -39,15 +44,18 @@ impl Ids {
     }
 
     /// Returns the position of the first edge whose target is not of its kind.
+    #[inline(never)]
     fn resolve(&self, edges: &mut [Edge]) -> Option<usize> {
         edges.iter_mut().position(|edge| {
-            let (role, raw) = (edge.role(), edge.target.0);
-            let target = match role.form() {
-                _ if is_direct(role) => return false,
-                Form::Offset | Form::UlebOffset => self.at(raw, role),
-                _ => self.entries[raw as usize]
-                    .filter(|entry| entry.kind == role.target())
-                    .map(|entry| ItemId(entry.raw)),
+            let raw = edge.target.0;
+            let target = match Raw::of(*edge) {
+                Raw::Known => return false,
+                Raw::StringOffset => self.string_at(raw),
+                Raw::OtherOffset => self.at(raw, edge.role()),
+                Raw::TableEntry => {
+                    let entry = self.entries[raw as usize].filter(|entry| entry.kind == edge.role().target());
+                    entry.map(|entry| ItemId(entry.raw))
+                }
             };
             target.map(|target| edge.target = target).is_none()
         })
@@ -58,7 +66,14 @@ impl<'data> Reader<'_, 'data> {
     pub(super) fn resolve(mut self, code: Scanned) -> Result<Graph<'data>> {
         let (data, first_code_edge) = (self.file.data, self.graph.edges.len());
         let first_code = self.graph.items.len() as u32;
-        let ids = self.ids(first_code + code.batches.iter().map(|batch| batch.items.len() as u32).sum::<u32>());
+        let first_string = first_code + code.batches.iter().map(|batch| batch.items.len() as u32).sum::<u32>();
+        let code_edges = |edges: &mut Vec<Edge>| {
+            code.owner_edges().for_each(|(edge, number)| edges[edge].target = ItemId(first_code + number));
+            code.batches.iter().for_each(|batch| edges.extend_from_slice(&batch.edges));
+        };
+        let mut edges = std::mem::take(&mut self.graph.edges);
+        let (ids, ()) = rayon::join(|| self.ids(first_string), || code_edges(&mut edges));
+        self.graph.edges = edges;
         let (items, edges) = (&mut self.graph.items, &mut self.graph.edges);
         let add_items = || {
             let mut first_edge = first_code_edge;
@@ -69,8 +84,6 @@ impl<'data> Reader<'_, 'data> {
             add_strings(data, &ids.strings, items)
         };
         let resolve_edges = || {
-            code.owner_edges().for_each(|(edge, number)| edges[edge].target = ItemId(first_code + number));
-            code.batches.iter().for_each(|batch| edges.extend_from_slice(&batch.edges));
             let batches = edges.par_chunks_mut(BATCH).enumerate();
             batches.find_map_first(|(batch, edges)| Some(batch * BATCH + ids.resolve(edges)?))
         };
@@ -91,7 +104,7 @@ impl<'data> Reader<'_, 'data> {
             (std::mem::take(&mut self.strings).number(), std::mem::take(&mut self.decoded).number());
         let mut items = vec![(ItemId(0), Kind::Primitive); decoded.len];
         for id in std::mem::take(&mut self.named_by_offset) {
-            let rank = decoded.rank(self.graph.origin(id)).expect("published items are in the set");
+            let rank = decoded.rank(self.graph.item(id).offset_as_read() as u32).expect("published items are in the set");
             items[rank as usize] = (id, self.graph.kind(id));
         }
         let mut ids = Ids { strings, first_string, decoded, items, entries: Vec::new() };
@@ -109,16 +122,18 @@ impl<'data> Reader<'_, 'data> {
 fn add_strings(data: &[u8], strings: &Numbered, items: &mut Vec<Item>) -> Result<()> {
     let mut starts = strings.offsets();
     starts.push(data.len() as u32);
-    // Looking no further than the next string keeps the scan linear, whatever the offsets are.
-    let read = |bounds: &[u32]| -> Result<&[u8]> {
-        let start = bounds[0] as usize;
-        let mut cursor = Cursor::new(&data[..bounds[1] as usize], start);
-        cursor.text()?;
-        super::check_size(start, cursor.at - start).map(|()| &data[start..cursor.at])
-    };
     let first = items.len();
-    let item = |bounds: &[u32]| Item::new(Kind::String, read(bounds).unwrap_or_default(), bounds[0], 0, &[]);
+    let item = |bounds: &[u32]| Item::new(Kind::String, string_between(data, bounds).unwrap_or_default(), bounds[0], 0, &[]);
     items.par_extend(starts.par_windows(2).with_min_len(BATCH).map(item));
     let broken = items[first..].iter().position(|item| item.size() == 0);
-    broken.map_or(Ok(()), |number| read(&starts[number..]).map(drop))
+    broken.map_or(Ok(()), |number| string_between(data, &starts[number..]).map(drop))
+}
+
+/// The string at the first of the bounds. Looking no further than the second keeps the scan linear.
+#[inline(always)]
+fn string_between<'data>(data: &'data [u8], bounds: &[u32]) -> Result<&'data [u8]> {
+    let start = bounds[0] as usize;
+    let mut cursor = Cursor::new(data, start);
+    cursor.text_before(bounds[1] as usize)?;
+    super::check_size(start, cursor.at - start).map(|()| &data[start..cursor.at])
 }

@@ -38,6 +38,7 @@ struct Lane {
     at: usize,
     /// Of the instructions.
     end: usize,
+    has_tries: bool,
     /// The lane's part of [`Scanner::notes`], as far as it is filled.
     first_note: usize,
     next_note: usize,
@@ -49,8 +50,8 @@ pub struct Scanner<'a, 'data> {
     /// Where the instructions start that have references, or are unknown.
     notes: Vec<u32>,
     edges: Vec<Edge>,
-    /// The region of the last item, and the table of each role there.
-    tables: Option<(u32, [Span; Role::LIMIT])>,
+    /// The region of the last item, and for each role its table there and the bits of its operand.
+    tables: Option<(u32, [(Span, u32); Role::LIMIT])>,
 }
 
 impl<'a, 'data> Scanner<'a, 'data> {
@@ -59,26 +60,22 @@ impl<'a, 'data> Scanner<'a, 'data> {
     }
 
     pub fn scan(&mut self, batch: &[Bounded]) -> Result<Batch> {
-        let body = |item: &Bounded| {
+        prefetch::all(&self.file.data[batch[0].start as usize..batch[batch.len() - 1].start as usize]);
+        let mut waiting = Vec::with_capacity(batch.len());
+        for (number, item) in batch.iter().enumerate() {
             let code = item.read(self.file)?;
             check_size(item.start as usize, code.body.len())?;
             let at = item.start as usize + code.head_size;
-            Ok(at..at + code.body.len())
-        };
-        prefetch::all(&self.file.data[batch[0].start as usize..batch[batch.len() - 1].start as usize]);
-        let mut bodies = Vec::with_capacity(batch.len());
-        batch.iter().try_for_each(|item| body(item).map(|body| bodies.push(body)))?;
-        let room = bodies.iter().map(|body| body.len() + 1).max().unwrap_or(0);
+            waiting.push(Lane { number, at, end: at + code.body.len(), has_tries: code.has_tries(), ..Lane::default() });
+        }
+        let room = waiting.iter().map(|lane| lane.end - lane.at + 1).max().unwrap_or(0);
         if self.notes.len() < LANES * room {
             self.notes = vec![0; LANES * room];
         }
         self.edges.clear();
         let mut items = vec![Item::new(Kind::Primitive, &[], 0, 0, &[]); batch.len()];
-        let mut waiting = bodies.into_iter().enumerate();
-        let mut start = |first_note| {
-            let (number, body) = waiting.next()?;
-            Some(Lane { number, at: body.start, end: body.end, first_note, next_note: first_note })
-        };
+        let mut waiting = waiting.into_iter();
+        let mut start = |first_note| Some(Lane { first_note, next_note: first_note, ..waiting.next()? });
         let (data, strides) = (self.file.data, self.isa.strides());
         let mut lanes: Vec<_> = (0..LANES).filter_map(|lane| start(lane * room)).collect();
         while let Ok(all) = <&mut [Lane; LANES]>::try_from(&mut lanes[..]) {
@@ -105,27 +102,29 @@ impl<'a, 'data> Scanner<'a, 'data> {
         let tables = match &mut self.tables {
             Some((known, tables)) if *known == bounded.region => &*tables,
             stale => {
-                let table = |role| file.tables.span(Role::from_bits(role as u32).form(), region);
+                let table = |bits| {
+                    let role = Role::from_bits(bits as u32);
+                    (file.tables.span(role.form(), region), if role.width() == Some(2) { 0xffff } else { u32::MAX })
+                };
                 &stale.insert((bounded.region, std::array::from_fn(table))).1
             }
         };
+        let (data, edges) = (file.data, &mut self.edges);
         for at in self.notes[lane.first_note..lane.next_note].iter().map(|&at| at as usize) {
-            let stride = strides.at(file.data, at);
-            let hole = at + usize::from(stride.reference_at);
-            match file.data.get(hole..hole + 4).filter(|_| hole != at) {
-                Some(word) => {
-                    let word = u32::from_le_bytes(word.try_into().expect("it has four bytes"));
-                    let slot = if stride.role.width() == Some(2) { word & 0xffff } else { word };
-                    let entry = tables[stride.role as usize].entry(slot, hole)?;
-                    self.edges.push(Edge::new(hole - start, stride.role, ItemId(entry)));
+            let word = data.get(at..at + 8).map(|word| u64::from_le_bytes(word.try_into().expect("it has 8 bytes")));
+            match word.map(|word| (word, strides.of(word as u8, (word >> 8) as u8))) {
+                Some((word, stride)) if stride.reference_at != 0 => {
+                    let (hole, word) = (at + usize::from(stride.reference_at), word >> (8 * stride.reference_at));
+                    let (table, mask) = tables[stride.role as usize];
+                    edges.push(Edge::new(hole - start, stride.role, ItemId(table.entry(word as u32 & mask, hole)?)));
                 }
-                None => add_any_references(self.isa, &file.data[..lane.end], at, start, tables, &mut self.edges)?,
+                _ => add_any_references(self.isa, &data[..lane.end], at, start, tables, edges)?,
             }
         }
         if lane.at > lane.end {
             return Err(Error::damaged(lane.end, "a method's code ends inside an instruction"));
         }
-        let (try_blocks, end) = bounded.read(file)?.try_blocks()?;
+        let (try_blocks, end) = if lane.has_tries { bounded.read(file)?.try_blocks()? } else { (Vec::new(), lane.end) };
         for catch in try_blocks.iter().flat_map(|block| &block.catches) {
             if let Some(slot) = catch.type_number.checked_sub(1) {
                 let entry = file.tables.span(Form::CatchSlot, region).entry(slot, catch.type_at)?;
@@ -141,16 +140,23 @@ impl<'a, 'data> Scanner<'a, 'data> {
 /// Runs until a lane is at or past its end.
 #[inline(never)]
 fn advance<const N: usize>(lanes: [Lane; N], data: &[u8], strides: &Strides, notes: &mut [u32]) -> [Lane; N] {
-    let (mut positions, mut next_notes) = (lanes.map(|lane| lane.at), lanes.map(|lane| lane.next_note));
-    while (0..N).all(|lane| positions[lane] < lanes[lane].end) {
-        for (at, next_note) in positions.iter_mut().zip(&mut next_notes) {
-            let stride = strides.at(data, *at);
-            notes[*next_note] = *at as u32;
-            *next_note += usize::from(stride.needs_look);
-            *at += usize::from(stride.size);
+    let (mut positions, mut next_notes) = (lanes.map(|lane| lane.at as u32), lanes.map(|lane| lane.next_note));
+    // Each with the byte after it, so that one test tells whether there is an instruction and two bytes to read.
+    let bodies = lanes.map(|lane| &data[..data.len().min(lane.end + 1)]);
+    'steps: loop {
+        for lane in 0..N {
+            let at = positions[lane] as usize;
+            let stride = match bodies[lane].get(at..at + 2) {
+                Some(&[first, second]) => strides.of(first, second),
+                _ if at >= lanes[lane].end => break 'steps,
+                _ => strides.of(data[at], u8::MAX),
+            };
+            notes[next_notes[lane]] = at as u32;
+            next_notes[lane] += usize::from(stride.needs_look);
+            positions[lane] += u32::from(stride.size);
         }
     }
-    std::array::from_fn(|lane| Lane { at: positions[lane], next_note: next_notes[lane], ..lanes[lane] })
+    std::array::from_fn(|lane| Lane { at: positions[lane] as usize, next_note: next_notes[lane], ..lanes[lane] })
 }
 
 /// For the instruction at `at` of the item at `start`, whatever its form. `data` ends with the instructions.
@@ -159,7 +165,7 @@ fn add_any_references(
     data: &[u8],
     at: usize,
     start: usize,
-    tables: &[Span],
+    tables: &[(Span, u32)],
     edges: &mut Vec<Edge>,
 ) -> Result<()> {
     let rest = &data[at..];
@@ -172,7 +178,7 @@ fn add_any_references(
     }
     for (operand, role) in opcode.references() {
         let hole = at + operand.at();
-        let entry = tables[role as usize].entry(operand.read(rest) as u32, hole)?;
+        let entry = tables[role as usize].0.entry(operand.read(rest) as u32, hole)?;
         edges.push(Edge::new(hole - start, role, ItemId(entry)));
     }
     Ok(())

@@ -29,6 +29,11 @@ impl Span {
         self.offset as usize + 4 * (entry - self.first) as usize
     }
 
+    #[inline]
+    pub fn contents(self, file: &[u8]) -> impl Iterator<Item = u32> {
+        Index { count: self.len, offset: self.offset }.entries(file)
+    }
+
     /// The offset or type code in one of its entries.
     #[inline]
     pub fn content(self, file: &[u8], entry: u32) -> u32 {

@@ -6,7 +6,7 @@ use super::{Launch, Reads};
 use crate::format::header::{Header, Region};
 use crate::format::tags::PRIMITIVES;
 use crate::format::{Form, Kind, Role};
-use crate::graph::{Graph, Item, ItemId, Need};
+use crate::graph::{Edge, Graph, Item, ItemId, Need};
 use crate::prefetch;
 use crate::profile::Marks;
 
@@ -21,8 +21,8 @@ pub trait Placement: Sync {
     fn size(&self, graph: &Graph, id: ItemId) -> u32;
     /// Says that the slot numbers of this item will soon be asked for.
     fn fetch_slots(&self, graph: &Graph, holder: &Item);
-    /// The slot number of the edge at `place`, which `holder` has.
-    fn slot(&self, graph: &Graph, holder: ItemId, place: usize) -> u16;
+    /// Gives the slot number of each such edge of `holder`, from the edge and its place.
+    fn slots(&self, graph: &Graph, holder: ItemId) -> impl Fn(usize, Edge) -> u32;
 }
 
 /// The placement in the file that a graph was read from. It holds until the graph is merged or changed.
@@ -45,9 +45,10 @@ impl Placement for AsRead<'_> {
         prefetch::whole(graph.bytes_of(holder));
     }
 
-    fn slot(&self, graph: &Graph, holder: ItemId, place: usize) -> u16 {
-        let stored = &graph.bytes(holder)[graph.edges[place].at()..];
-        u16::from_le_bytes([stored[0], stored[1]])
+    #[inline]
+    fn slots(&self, graph: &Graph, holder: ItemId) -> impl Fn(usize, Edge) -> u32 {
+        let bytes = graph.bytes(holder);
+        move |_, edge| u16::from_le_bytes([bytes[edge.at()], bytes[edge.at() + 1]]).into()
     }
 }
 
@@ -113,23 +114,27 @@ pub fn for_each_span(
         4 * header.classes.len() as u32,
     );
     // Code that the layout copied is newer than the reads.
-    let launches = reads.launches.0.iter().copied().chain(std::iter::repeat(is_dynamic.then_some(Launch::First)));
+    let copies = std::iter::repeat_n(is_dynamic.then_some(Launch::First), graph.items.len() - reads.launches.0.len());
+    let launches = graph.ids().zip(reads.launches.0.iter().copied()).skip(PRIMITIVES.len());
+    let launches = launches.chain(graph.ids().skip(reads.launches.0.len()).zip(copies));
     let mut annotations = Vec::new();
-    for ((id, item), launch) in graph.ids().zip(&graph.items).zip(launches).skip(PRIMITIVES.len()) {
-        let Some(launch) = launch else { continue };
+    launches.filter_map(|(id, launch)| Some((id, launch?))).for_each(|(id, launch)| {
+        let item = graph.item(id);
         let (offset, size) = (placement.offset(graph, id), placement.size(graph, id));
         match item.kind {
             Kind::Code => span(Launch::First, offset, item.head_size() as u32),
             Kind::Field | Kind::Method if is_dynamic => {
                 span(Launch::First, offset, size);
-                span(launch, offset, if launch == Launch::Every { MEMBER_HEAD } else { size });
+                if launch == Launch::Every {
+                    span(launch, offset, MEMBER_HEAD);
+                }
             }
             kind => {
                 span(launch, offset, size);
                 annotations.extend((kind == Kind::Annotation && launch == Launch::First).then_some(id));
             }
         }
-    }
+    });
     let annotations = annotations.into_iter().map(|id| (Launch::First, id, id));
     let fetch_slots = |code: &Item| placement.fetch_slots(graph, code);
     let called = graph.targets_ahead(&reads.callees, |id| id, (Role::Code, Need::Edges), fetch_slots);
@@ -137,10 +142,10 @@ pub fn for_each_span(
     annotations.chain(code).for_each(|(launch, user, holder)| {
         span(launch, placement.offset(graph, holder), placement.size(graph, holder));
         let Some(region) = header.region_at(placement.offset(graph, user)) else { return };
-        for (place, edge) in graph.item(holder).edge_range().zip(graph.edges(holder)) {
+        let (slots, region) = (placement.slots(graph, holder), &header.regions[region]);
+        for (place, &edge) in graph.item(holder).edge_range().zip(graph.edges(holder)) {
             if let Form::Slot(table) | Form::WideSlot(table) = edge.role().form() {
-                let slot = placement.slot(graph, holder, place).into();
-                span(launch, header.regions[region].table(table).position(slot) as u32, 4);
+                span(launch, region.table(table).position(slots(place, edge) as usize) as u32, 4);
             }
         }
     });

@@ -32,7 +32,7 @@ impl Key {
 /// Makes equal protos one item. Classes must have been unified.
 pub fn unify_protos(graph: &mut Graph) {
     let protos: Vec<_> = graph.ids_of(Kind::Proto).collect();
-    graph.redirect(graph::repeats(graph, &protos, |proto, key| graph.encode_identity(proto, key)));
+    graph.redirect(graph::repeats(graph, &protos, |proto, key| graph.encode_identity(proto, |edge| edge.target, key)));
 }
 
 #[derive(Clone, Copy, PartialEq, Eq)]
