@@ -31,6 +31,7 @@ mod error;
 mod format;
 mod graph;
 mod graph_dump;
+mod index;
 mod input;
 mod instrument;
 mod job;

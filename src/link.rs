@@ -194,9 +194,15 @@ pub fn read_all_with_hint<'data>(
     if inputs.is_empty() {
         return Err(Error::new("there is no input", "name at least one .abc file"));
     }
-    let graphs: Vec<_> = inputs
-        .par_iter()
-        .map(|input| read::read_with_hint(input.name(), input.bytes(), arena, input.isa.or(hint)))
-        .collect();
-    graphs.into_iter().collect()
+    let largest = inputs.iter().map(|input| input.bytes().len()).max();
+    let read = |input: &'data Input| {
+        let mut graph = read::read_with_hint(input.name(), input.bytes(), arena, input.isa.or(hint))?;
+        // Only the largest has a use for its spare room: the others are merged into it.
+        if Some(input.bytes().len()) < largest {
+            graph.items.shrink_to_fit();
+            graph.edges.shrink_to_fit();
+        }
+        Ok(graph)
+    };
+    inputs.par_iter().map(read).collect::<Vec<_>>().into_iter().collect()
 }

@@ -30,7 +30,18 @@ pub fn units(text: &[u8]) -> impl Iterator<Item = u16> {
 
 /// The one spelling that names are compared in: zero as two bytes, and astral characters as surrogate pairs.
 /// Compilers write record names as plain UTF-8, so text from files needs this too.
+#[inline]
 pub fn to_mutf8(text: &[u8]) -> Cow<'_, [u8]> {
+    const ONES: u64 = u64::MAX / 0xff;
+    // Sets a high bit for a byte that is zero or not ASCII.
+    let odd = |word: &[u8; 8]| u64::from_le_bytes(*word).wrapping_sub(ONES) | u64::from_le_bytes(*word);
+    match text.last_chunk().map(|last| text.as_chunks().0.iter().fold(odd(last), |any, word| any | odd(word))) {
+        Some(any) if any & ONES << 7 == 0 => Cow::Borrowed(text),
+        _ => any_to_mutf8(text),
+    }
+}
+
+fn any_to_mutf8(text: &[u8]) -> Cow<'_, [u8]> {
     if !text.iter().fold(false, |differs, &byte| differs | (byte == 0) | (byte >= 0xf0)) {
         return Cow::Borrowed(text);
     }

@@ -17,6 +17,7 @@ impl Graph<'_> {
     /// Yields the list, of whose entries `id` gives the items.
     #[inline(always)]
     pub fn ahead<T: Copy>(&self, list: &[T], id: impl Fn(T) -> ItemId, need: Need) -> impl Iterator<Item = T> {
+        self.fetch_first(list.iter().map(|&entry| id(entry)), need);
         list.iter().enumerate().map(
             #[inline(always)]
             move |(position, &entry)| {
@@ -38,7 +39,9 @@ impl Graph<'_> {
     ) -> impl Iterator<Item = (T, Option<ItemId>)> {
         const WINDOW: usize = (2 * AHEAD + 1).next_power_of_two();
         let mut targets = [None; WINDOW];
+        self.fetch_first(list.iter().map(|&entry| id(entry)), Need::Edges);
         targets.iter_mut().zip(list).take(2 * AHEAD).for_each(|(target, &entry)| *target = self.target(id(entry), role));
+        self.fetch_first(targets.iter().flatten().copied(), need);
         list.iter().enumerate().map(
             #[inline(always)]
             move |(position, &entry)| {
@@ -61,13 +64,24 @@ impl Graph<'_> {
             prefetch::one(&self.items, far.index());
         }
         let near = upcoming(AHEAD).filter(|_| need != Need::Nothing)?;
-        let item = self.item(near);
-        if need != Need::Bytes {
-            prefetch::start(&self.edges, item.edge_range().start);
-        }
-        if need != Need::Edges {
-            prefetch::start(self.bytes(near), 0);
-        }
+        self.fetch_content(near, need);
         Some(near)
+    }
+
+    /// For the items that are too early in a list for any step to fetch them.
+    #[inline]
+    fn fetch_first(&self, ids: impl Iterator<Item = ItemId> + Clone, need: Need) {
+        ids.clone().take(2 * AHEAD).for_each(|id| prefetch::one(&self.items, id.index()));
+        ids.take(AHEAD).for_each(|id| self.fetch_content(id, need));
+    }
+
+    #[inline(always)]
+    fn fetch_content(&self, id: ItemId, need: Need) {
+        if matches!(need, Need::Edges | Need::Both) {
+            prefetch::start(&self.edges, self.item(id).edge_range().start);
+        }
+        if matches!(need, Need::Bytes | Need::Both) {
+            prefetch::start(self.bytes_of(self.item(id)), 0);
+        }
     }
 }

@@ -2,8 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::firsts::{Firsts, Repeat};
-use super::{ClassId, Edge, Graph, Item, ItemId, PerItem, Source, StringId};
+use super::{Firsts, Repeat, ClassId, Edge, Graph, Item, ItemId, PerItem, Source, StringId};
 use crate::format::bytes::Sink;
 use crate::format::tags::PRIMITIVES;
 use crate::format::{Kind, Role, text};
@@ -89,18 +88,14 @@ impl<'data> Graph<'data> {
         self.edges.par_iter_mut().with_min_len(1 << 14).for_each(|edge| edge.target = targets[edge.target]);
     }
 
-    /// Fills the string table, and returns the strings that an earlier one equals.
-    pub fn index_strings(&mut self) -> Vec<Repeat> {
-        let (mut strings, ids) = (Firsts::default(), Vec::from_iter(self.ids_of(Kind::String)));
-        let hash = |strings: &Firsts, (): &mut (), id| strings.hash(self.text(id));
-        let repeats = strings.extend(self, &ids, hash, |(), left, right| self.bytes(left) == self.bytes(right));
-        self.strings = strings;
-        repeats
+    /// Lets strings be found in a graph that has not been merged.
+    pub fn index_strings(&mut self) {
+        self.strings = Firsts::of_strings(self).0;
     }
 
     /// The string with exactly these MUTF-8 bytes. It may be dead.
     pub fn find_string(&self, text: &[u8]) -> Option<StringId> {
-        self.strings.find(self.strings.hash(text), |id| self.text(id) == text).map(StringId)
+        self.strings.find(text, |id| self.text(ItemId(id))).map(|id| StringId(ItemId(id)))
     }
 
     /// Finds or adds the string with these MUTF-8 bytes.
@@ -109,39 +104,48 @@ impl<'data> Graph<'data> {
             let mut draft = Draft::default();
             text::put_string(&mut draft, text);
             let id = self.add(Kind::String, &draft);
-            self.strings.insert(self.strings.hash(text), id);
+            self.strings.insert(text, id.0);
             StringId(id)
         })
     }
 
-    /// Takes over the items, classes and sources of the others. Nothing is unified.
-    pub fn append(&mut self, others: Vec<Graph<'data>>) {
+    /// One graph with the items, classes and sources of all, in order. Nothing is unified.
+    pub fn concatenate(mut graphs: Vec<Self>) -> Self {
         const SHARED: usize = PRIMITIVES.len();
-        self.items.reserve(others.iter().map(|other| other.items.len()).sum());
-        self.edges.reserve(others.iter().map(|other| other.edges.len()).sum());
+        if graphs.len() == 1 {
+            return graphs.remove(0);
+        }
+        let mut joined = Self { metadata: graphs[0].metadata, ..Self::new(graphs[0].format, graphs[0].arena) };
+        joined.items.reserve(graphs.iter().map(|graph| graph.items.len()).sum());
+        // Edges may lie in any order, so the most numerous stay where they are.
+        let edge_total: usize = graphs.iter().map(|graph| graph.edges.len()).sum();
+        let largest = (0..graphs.len()).max_by_key(|&number| graphs[number].edges.len()).expect("there is a graph");
         let (mut item_parts, mut edge_parts) = (Vec::new(), Vec::new());
-        let (mut item_count, mut edge_count) = (self.items.len(), self.edges.len());
-        for other in others {
+        let (mut item_count, mut edge_count) = (SHARED, graphs[largest].edges.len());
+        for (number, graph) in graphs.into_iter().enumerate() {
             let shift = (item_count - SHARED) as u32;
             let moved_id = move |id: ItemId| if id.index() < SHARED { id } else { ItemId(id.0 + shift) };
-            let moved_place = self.store.append(&other.store);
-            self.classes.extend(other.classes.iter().map(|class| ClassId(moved_id(class.0))));
-            self.sources
-                .extend(other.sources.into_iter().map(|source| Source { start: moved_place(source.start), ..source }));
-            let first_edge = edge_count;
-            (item_count, edge_count) = (item_count + other.items.len() - SHARED, edge_count + other.edges.len());
-            item_parts.push(other.items.into_iter().skip(SHARED).map(move |mut item| {
+            let moved_place = joined.store.append(&graph.store);
+            joined.classes.extend(graph.classes.iter().map(|class| ClassId(moved_id(class.0))));
+            let moved_source = |source: Source<'data>| Source { start: moved_place(source.start), ..source };
+            joined.sources.extend(graph.sources.into_iter().map(moved_source));
+            let first_edge = if number == largest { 0 } else { edge_count };
+            item_count += graph.items.len() - SHARED;
+            edge_count += if number == largest { 0 } else { graph.edges.len() };
+            item_parts.push(graph.items.into_iter().skip(SHARED).map(move |mut item| {
                 item.place = moved_place(item.place);
                 item.after_edges(first_edge)
             }));
-            edge_parts.push(other.edges.into_iter().map(move |mut edge| {
-                edge.target = moved_id(edge.target);
-                edge
-            }));
+            edge_parts.push((graph.edges, move |edge: Edge| edge.to(moved_id(edge.target))));
         }
-        rayon::join(
-            || item_parts.into_iter().for_each(|part| self.items.extend(part)),
-            || edge_parts.into_iter().for_each(|part| self.edges.extend(part)),
-        );
+        let join_edges = || {
+            let (mut edges, moved) = edge_parts.remove(largest);
+            edges.iter_mut().for_each(|edge| *edge = moved(*edge));
+            edges.reserve_exact(edge_total - edges.len());
+            edge_parts.into_iter().for_each(|(part, moved)| edges.extend(part.into_iter().map(moved)));
+            edges
+        };
+        (joined.edges, ()) = rayon::join(join_edges, || item_parts.into_iter().for_each(|part| joined.items.extend(part)));
+        joined
     }
 }

@@ -1,13 +1,13 @@
 //! Finds the first of each set of equal items, in parallel.
 
-use std::hash::BuildHasher;
+use std::hash::{BuildHasher, Hasher};
 
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 use rayon::prelude::*;
 
-use super::{Graph, ItemId, Need};
+use super::{Graph, Item, ItemId, Need};
+use crate::format::Kind;
+use crate::index::Index;
 
 const SHARDS: usize = 8;
 /// Enough items to be worth a task.
@@ -16,86 +16,113 @@ const BATCH: usize = 1 << 10;
 /// An item, and the first one that it equals.
 pub type Repeat = (ItemId, ItemId);
 
-/// Items by their hashes. Each keeps half its hash, so that neither growing nor most misses need its content.
+/// Numbers by their keys. It is split by hash, so that threads can fill it together.
 #[derive(Default)]
 pub struct Firsts {
-    shards: [HashTable<(u32, ItemId)>; SHARDS],
+    shards: [Index; SHARDS],
     hasher: RandomState,
 }
+
+/// The hashes and numbers of a batch, by shard.
+type Parts = [Vec<(u32, u32)>; SHARDS];
 
 /// By bits that a table does not use.
 fn shard_of(hash: u32) -> usize {
     (hash >> 22) as usize % SHARDS
 }
 
-fn spread(hash: u32) -> u64 {
-    u64::from(hash) << 32 | u64::from(hash)
-}
-
 impl Firsts {
-    #[inline]
-    pub fn hash(&self, content: &[u8]) -> u32 {
-        self.hasher.hash_one(content) as u32
+    #[inline(always)]
+    fn hash(&self, key: &[u8]) -> u32 {
+        let mut hasher = self.hasher.build_hasher();
+        hasher.write(key);
+        hasher.finish() as u32
     }
 
     #[inline]
-    pub fn find(&self, hash: u32, is_same: impl Fn(ItemId) -> bool) -> Option<ItemId> {
-        let found = self.shards[shard_of(hash)].find(spread(hash), |&(other, id)| other == hash && is_same(id));
-        found.map(|&(_, id)| id)
+    pub fn find<'a>(&self, key: &[u8], key_of: impl Fn(u32) -> &'a [u8]) -> Option<u32> {
+        let hash = self.hash(key);
+        self.shards[shard_of(hash)].find(hash, |number| key_of(number) == key)
     }
 
-    /// For an item that [`Self::find`] did not find.
-    pub fn insert(&mut self, hash: u32, id: ItemId) {
-        self.shards[shard_of(hash)].insert_unique(spread(hash), (hash, id), |&(hash, _)| spread(hash));
+    /// For a key that [`Self::find`] did not find.
+    pub fn insert(&mut self, key: &[u8], number: u32) {
+        let hash = self.hash(key);
+        self.shards[shard_of(hash)].insert(hash, number, |_| false);
     }
 
-    /// Takes in `ids`, in order, and returns the repeats. Both functions get scratch space.
-    pub fn extend<Scratch: Default>(
-        &mut self,
-        graph: &Graph,
-        ids: &[ItemId],
-        hash: impl Fn(&Self, &mut Scratch, ItemId) -> u32 + Sync,
-        is_same: impl Fn(&mut Scratch, ItemId, ItemId) -> bool + Sync,
-    ) -> Vec<Repeat> {
-        let split = |ids: &[ItemId]| {
-            let (mut scratch, room) = (Scratch::default(), ids.len() / (SHARDS - 2));
-            let mut parts: [_; SHARDS] = std::array::from_fn(|_| Vec::with_capacity(room));
-            for (hash, id) in graph.ahead(ids, |id| id, Need::Both).map(|id| (hash(self, &mut scratch, id), id)) {
-                parts[shard_of(hash)].push((hash, id));
-            }
-            parts
-        };
-        let batches: Vec<_> = ids.par_chunks(BATCH).map(split).collect();
-        let fill = |(number, shard): (usize, &mut HashTable<_>)| {
-            let (mut scratch, mut repeats) = (Scratch::default(), Vec::new());
-            shard.reserve(batches.iter().map(|parts| parts[number].len()).sum(), |&(hash, _)| spread(hash));
-            for &(hash, id) in batches.iter().flat_map(|parts| &parts[number]) {
-                let is_first = |&(other, first): &_| other == hash && is_same(&mut scratch, first, id);
-                match shard.entry(spread(hash), is_first, |&(hash, _)| spread(hash)) {
-                    Entry::Occupied(first) => repeats.push((id, first.get().1)),
-                    Entry::Vacant(free) => _ = free.insert((hash, id)),
+    #[inline(always)]
+    fn split<'a>(&self, count: usize, keys: impl Iterator<Item = (u32, &'a [u8])>) -> Parts {
+        let mut parts: Parts = std::array::from_fn(|_| Vec::with_capacity(count / SHARDS + count / 32));
+        for (number, key) in keys {
+            let hash = self.hash(key);
+            parts[shard_of(hash)].push((hash, number));
+        }
+        parts
+    }
+
+    /// Takes in the batches, in order. Returns each number whose key is known by then, with the number that it has.
+    fn fill<'a>(&mut self, batches: &[Parts], key_of: impl Fn(u32) -> &'a [u8] + Sync) -> Vec<(u32, u32)> {
+        let fill = |(shard, index): (usize, &mut Index)| {
+            let mut repeats = Vec::new();
+            index.reserve(batches.iter().map(|parts| parts[shard].len()).sum());
+            for parts in batches {
+                for &(hash, number) in &parts[shard] {
+                    let first = index.insert(hash, number, |other| key_of(other) == key_of(number));
+                    if first != number {
+                        repeats.push((number, first));
+                    }
                 }
             }
             repeats
         };
-        let shards = self.shards.par_iter_mut().enumerate().with_min_len(if ids.len() > BATCH { 1 } else { SHARDS });
+        let shards = self.shards.par_iter_mut().enumerate().with_min_len(if batches.len() > 1 { 1 } else { SHARDS });
         shards.map(fill).collect::<Vec<_>>().concat()
+    }
+
+    /// The graph's strings by their texts, and the strings that an earlier one equals.
+    pub fn of_strings(graph: &Graph) -> (Self, Vec<Repeat>) {
+        let mut firsts = Self::default();
+        let split = |(number, items): (usize, &[Item])| {
+            let strings = || (number * 4 * BATCH..).zip(items).filter(|(_, item)| item.kind == Kind::String);
+            firsts.split(strings().count(), strings().map(|(id, _)| (id as u32, graph.text(ItemId(id as u32)))))
+        };
+        let batches: Vec<_> = graph.items.par_chunks(4 * BATCH).enumerate().map(split).collect();
+        let repeats = firsts.fill(&batches, |id| graph.text(ItemId(id)));
+        (firsts, repeats.into_iter().map(|(id, first)| (ItemId(id), ItemId(first))).collect())
+    }
+}
+
+/// The keys of a batch, end to end.
+struct Keys {
+    bytes: Vec<u8>,
+    /// Where each starts, and where the last ends.
+    bounds: Vec<usize>,
+}
+
+impl Keys {
+    #[inline]
+    fn get(&self, position: usize) -> &[u8] {
+        &self.bytes[self.bounds[position]..self.bounds[position + 1]]
     }
 }
 
 /// Two items are equal if `write_key` appends the same bytes for both. The repeats come in no order.
 pub fn repeats(graph: &Graph, ids: &[ItemId], write_key: impl Fn(ItemId, &mut Vec<u8>) + Sync) -> Vec<Repeat> {
-    let rewrite = |id, key: &mut Vec<u8>| {
-        key.clear();
-        write_key(id, key);
+    let mut firsts = Firsts::default();
+    let write_keys = |scratch: &mut Vec<u8>, (batch, ids): (usize, &[ItemId])| {
+        let mut bounds = Vec::with_capacity(ids.len() + 1);
+        bounds.push(0);
+        scratch.clear();
+        for id in graph.ahead(ids, |id| id, Need::Both) {
+            write_key(id, scratch);
+            bounds.push(scratch.len());
+        }
+        let keys = Keys { bytes: scratch.clone(), bounds };
+        let numbered = (0..ids.len()).map(|position| ((batch * BATCH + position) as u32, keys.get(position)));
+        (firsts.split(ids.len(), numbered), keys)
     };
-    let hash = |firsts: &Firsts, [key, _]: &mut [Vec<u8>; 2], id| {
-        rewrite(id, key);
-        firsts.hash(key)
-    };
-    Firsts::default().extend(graph, ids, hash, |[left_key, right_key], left, right| {
-        rewrite(left, left_key);
-        rewrite(right, right_key);
-        left_key == right_key
-    })
+    let (batches, keys): (Vec<_>, Vec<_>) = ids.par_chunks(BATCH).enumerate().map_init(Vec::new, write_keys).unzip();
+    let repeats = firsts.fill(&batches, |number| keys[number as usize / BATCH].get(number as usize % BATCH));
+    repeats.into_iter().map(|(number, first)| (ids[number as usize], ids[first as usize])).collect()
 }

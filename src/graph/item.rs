@@ -23,6 +23,12 @@ impl Edge {
         Self { hole: (at as u32) << LOW_BITS | role as u32, target }
     }
 
+    /// The same hole with another target.
+    #[inline]
+    pub fn to(self, target: ItemId) -> Self {
+        Self { target, ..self }
+    }
+
     /// Where the reference is stored, counted from the start of the item.
     #[inline]
     pub fn at(self) -> usize {

@@ -27,8 +27,7 @@ pub use ahead::Need;
 pub use debug::{DebugEvent, DebugInfo};
 pub use definition::{ClassDefinition, MemberDefinition, Tag, TagValue};
 pub use edit::Draft;
-use firsts::Firsts;
-pub use firsts::repeats;
+pub use firsts::{Firsts, Repeat, repeats};
 pub use id::{ClassId, CodeId, FieldId, ItemId, MethodId, PerItem, StringId};
 pub use item::{Edge, Item};
 pub use same::Comparer;
@@ -57,7 +56,7 @@ pub struct Graph<'data> {
     pub items: Vec<Item>,
     pub edges: Vec<Edge>,
     /// Empty until the graph has been merged. From then on, equal strings are one item.
-    strings: Firsts,
+    pub strings: Firsts,
     /// What the static compiler reads when it imports the file. It holds no offsets.
     pub metadata: &'data [u8],
     store: Store<'data>,

@@ -9,7 +9,7 @@ use std::sync::Arc;
 use memmap2::{Mmap, MmapOptions};
 
 /// Smaller files are read: that is quicker, and a process can hold only so many mappings.
-const MAP_FROM: u64 = 256 << 10;
+const MAP_FROM: u64 = 128 << 10;
 
 /// Cheap to clone. The stored members of an archive are never copied.
 #[derive(Clone)]

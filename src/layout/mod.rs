@@ -21,6 +21,7 @@ use rayon::prelude::*;
 
 use heat::Heat;
 use indexes::Indexes;
+use offsets::Elastic;
 pub use offsets::Plan;
 use rank::{Rank, Ranking};
 use share::Homes;
@@ -74,9 +75,9 @@ fn arrange(graph: &mut Graph, mut homes: Homes, order: impl Order, table_capacit
     };
     let sort_the_rest = || {
         let data = sort_data(graph, &homes, &order, |_| true);
-        (Indexes::new(graph, &data, &homes), sort_code(graph, &homes, &order), data)
+        (Indexes::new(graph, &data, &homes), sort_code(graph, &homes, &order), data, Elastic::new(graph, &homes))
     };
-    let (assigned, (indexes, mut code, data)) = rayon::join(assign_regions, sort_the_rest);
+    let (assigned, (indexes, mut code, data, elastic)) = rayon::join(assign_regions, sort_the_rest);
     let (mut regions, users) = assigned?;
     if regions.copy_shared_code(graph) {
         homes.extend_to(graph);
@@ -87,7 +88,7 @@ fn arrange(graph: &mut Graph, mut homes: Homes, order: impl Order, table_capacit
     let mut items = interleave(graph, &homes, data, users);
     let ends = offsets::Ends { data: items.len(), unwoven: items.len() + code.len() - cold_code };
     items.extend(code);
-    offsets::assign(graph, items, ends, homes, regions, indexes?)
+    offsets::assign(graph, items, ends, homes, regions, indexes?, elastic)
 }
 
 /// Gives each class in `data` the members that follow it in `users`.

@@ -29,6 +29,24 @@ pub struct Ends {
     pub unwoven: usize,
 }
 
+/// The items whose size depends on offsets, and the targets of those offsets.
+pub struct Elastic {
+    items: Vec<ItemId>,
+    targets: Vec<ItemId>,
+}
+
+impl Elastic {
+    pub fn new(graph: &Graph, homes: &Homes) -> Self {
+        let items: Vec<_> = homes.placed().filter(|&(_, kind)| is_elastic(kind)).map(|(id, _)| id).collect();
+        let mut targets = Vec::with_capacity(items.len());
+        for &id in &items {
+            let edges = graph.edges(id).iter().filter(|edge| edge.role().form() == Form::UlebOffset);
+            edges.for_each(|edge| targets.push(edge.target));
+        }
+        Self { items, targets }
+    }
+}
+
 /// A finished layout: all that the writer needs besides the graph.
 pub struct Plan {
     /// Complete but for the checksum.
@@ -45,6 +63,7 @@ pub struct Plan {
     positions: PerItem<u32>,
     homes: Homes,
     regions: Regions,
+    elastic: Elastic,
 }
 
 impl Plan {
@@ -128,11 +147,12 @@ pub fn assign(
     homes: Homes,
     regions: Regions,
     indexes: Indexes,
+    elastic: Elastic,
 ) -> Result<Plan> {
     let Indexes { lists, positions } = indexes;
     let header = Header::new(graph.format.flavour, graph.format.version);
     let (tables, offsets, sizes) = (Vec::new(), graph.per_item(0), PerItem(Vec::new()));
-    let mut plan = Plan { header, items, tables, tables_end: 0, ends, offsets, sizes, positions, homes, regions };
+    let mut plan = Plan { header, items, tables, tables_end: 0, ends, offsets, sizes, positions, homes, regions, elastic };
     (0..PRIMITIVES.len() as u32).for_each(|code| plan.offsets[ItemId(code)] = code);
     plan.place_tables(graph, lists)?;
     plan.pad(graph, 0).map(|()| plan)
@@ -205,14 +225,11 @@ impl Plan {
     /// The size of debug info depends on the offsets of its strings, which may lie after it. It starts with no size
     /// and only grows, so repeating the placement settles.
     fn place_data(&mut self, graph: &Graph, sizes: &mut PerItem<u32>, start: u32) -> Result<u32> {
-        let elastic: Vec<_> = self.homes.placed().filter(|&(_, kind)| is_elastic(kind)).map(|(id, _)| id).collect();
-        let edges = elastic.iter().flat_map(|&id| graph.edges(id));
-        let targets: Vec<_> =
-            edges.filter(|edge| edge.role().form() == Form::UlebOffset).map(|edge| edge.target).collect();
         let mut measured_widths = None;
         loop {
             let end = self.place(0..self.ends.data, sizes, start)?;
             self.homes.guests().for_each(|(guest, home)| self.offsets[guest] = self.offsets[home]);
+            let Elastic { items: elastic, targets } = &self.elastic;
             let widths: usize = targets.iter().map(|&target| uleb_size(self.offsets[target])).sum();
             if measured_widths.replace(widths) == Some(widths) || elastic.is_empty() {
                 return Ok(end);

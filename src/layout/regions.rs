@@ -4,6 +4,7 @@
 //! for code, which resolves through each method that owns it. Users are taken in file order, and a region ends
 //! before the first one whose ids would overflow a table.
 
+use std::cell::Cell;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet, HashSetExt};
@@ -139,14 +140,15 @@ pub fn assign(
         Regions { list, slots: vec![0; graph.edges.len()], numbers: graph.per_item(NOWHERE), copies, copy_owners };
     let (open, open_copies, claimed) = Default::default();
     let mut builder = Builder { graph, homes, regions, open, slots_of: graph.per_item(0), open_copies, claimed };
-    let mut fetcher = graph.targets_ahead(items, |id| id, (Role::Code, Need::Edges), |_| ());
+    let upcoming = Cell::new(0);
+    let mut fetcher = graph.targets_ahead(items, |id| id, (Role::Code, Need::Edges), |code| upcoming.set(code.edge_range().start));
     let mut next = 0;
     while let Some(&id) = items.get(next) {
         // The static VM resolves a member's ids through the region of its class.
         let has_members = !graph.format.is_dynamic() && homes.placed_kind(id) == Some(Kind::Class);
         let size = 1 + if has_members { graph.members(ClassId(id)).count() } else { 0 };
         let unit = &items[next..next + size];
-        fetcher.by_ref().take(size).for_each(drop);
+        fetcher.by_ref().take(size).for_each(|_| prefetch::one(&builder.regions.slots, upcoming.get()));
         if !builder.try_add(unit, capacity) {
             builder.close(Some(id))?;
             if !builder.try_add(unit, capacity) {

@@ -9,7 +9,7 @@ pub use records::{Options, Report};
 
 use crate::error::{Error, Result};
 use crate::format::{Format, Kind};
-use crate::graph::{Graph, Store};
+use crate::graph::{Firsts, Graph, Need, Repeat, Store};
 
 /// `graphs` is in command-line order, and not empty. Static inputs are joined under their default options.
 pub fn merge<'data>(graphs: Vec<Graph<'data>>, options: &Options) -> Result<(Graph<'data>, Report)> {
@@ -47,27 +47,34 @@ fn check_one_flavour(first: &Graph, graphs: &[Graph]) -> Result<()> {
     Err(Error::new(cause, "they run on different VMs: link them apart").in_file(other.sources[0].name))
 }
 
-fn concatenate(mut graphs: Vec<Graph<'_>>, format: Format) -> Result<Graph<'_>> {
+fn concatenate(graphs: Vec<Graph<'_>>, format: Format) -> Result<Graph<'_>> {
     let total: usize = graphs.iter().flat_map(|graph| &graph.sources).map(|source| source.data.len()).sum();
     if total >= Store::MAX_INPUT {
         return Err(Error::new("the inputs are larger than 2 GiB together", "link fewer of them"));
     }
-    let mut joined = graphs.remove(0);
-    joined.append(graphs);
+    let mut joined = Graph::concatenate(graphs);
     joined.format = format;
     Ok(joined)
 }
 
 /// Makes equal strings one item, and binds each foreign class to the first class of its name.
 fn unify_names(graph: &mut Graph) {
-    let mut repeats = graph.index_strings();
-    let foreign: Vec<_> = graph.ids_of(Kind::ForeignClass).collect();
-    if !foreign.is_empty() {
-        let mut by_name = HashMap::with_capacity(graph.classes.len());
-        for class in graph.classes.iter().map(|class| class.0).chain(foreign) {
-            let first = *by_name.entry(graph.text(class)).or_insert(class);
-            repeats.extend((first != class && graph.kind(class).is_foreign()).then_some((class, first)));
-        }
-    }
+    let ((strings, mut repeats), bound) = rayon::join(|| Firsts::of_strings(graph), || bind_foreign_classes(graph));
+    graph.strings = strings;
+    repeats.extend(bound);
     graph.redirect(repeats);
+}
+
+fn bind_foreign_classes(graph: &Graph) -> Vec<Repeat> {
+    let foreign: Vec<_> = graph.ids_of(Kind::ForeignClass).collect();
+    if foreign.is_empty() {
+        return Vec::new();
+    }
+    let mut by_name = HashMap::with_capacity(graph.classes.len());
+    for class in graph.ahead(&graph.classes, |class| class.0, Need::Bytes) {
+        by_name.entry(graph.text(class)).or_insert(class.0);
+    }
+    let foreign = graph.ahead(&foreign, |id| id, Need::Bytes);
+    let bindings = foreign.map(|class| (class, *by_name.entry(graph.text(class)).or_insert(class)));
+    bindings.filter(|(class, first)| class != first).collect()
 }

@@ -12,6 +12,7 @@ use super::{Coverage, Profile, Report, Requirements};
 use crate::error::Result;
 use crate::format::text;
 use crate::input::Input;
+use crate::graph::Graph;
 use crate::link::read_all;
 
 /// How well a profile fits a build. It displays as a list of the stale lines, then the counts.
@@ -48,7 +49,7 @@ impl Profile {
     pub fn check(&self, inputs: &[Input]) -> Result<Check> {
         let arena = Herd::new();
         let mut graphs = read_all(inputs, &arena)?;
-        graphs.par_iter_mut().for_each(|graph| drop(graph.index_strings()));
+        graphs.par_iter_mut().for_each(Graph::index_strings);
         let marks: Vec<_> = graphs.par_iter().map(|graph| self.mark(graph)).collect();
         let (mut coverage, mut renamed) = (Coverage::new(self), HashMap::default());
         for (graph, marks) in graphs.iter().zip(&marks) {

@@ -4,7 +4,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{LineKind, Profile, calls, drift, names, prospects};
-use crate::format::{Kind, text};
+use crate::format::{Kind, Role, text};
 use crate::graph::{ClassId, Graph, ItemId, MethodId, Need};
 use crate::sort;
 
@@ -59,12 +59,16 @@ impl Profile {
     }
 
     fn mark_records(&self, graph: &Graph) -> Marks {
-        let find = |key: &mut Vec<u8>, &class: &ClassId| {
+        let find = |key: &mut Vec<u8>, class: ClassId| {
             key.clear();
             names::push_record_key(key, graph.record_name(class));
             self.find_record(key)
         };
-        let records: Vec<_> = graph.classes.par_iter().with_min_len(256).map_init(Vec::new, find).collect();
+        let find_all = |classes| {
+            let mut key = Vec::new();
+            Vec::from_iter(graph.ahead(classes, |class: ClassId| class.0, Need::Bytes).map(|class| find(&mut key, class)))
+        };
+        let records = graph.classes.par_chunks(256).map(find_all).collect::<Vec<_>>().concat();
         let same = graph.classes.iter().zip(&records).filter_map(|(&class, &record)| Some((class, record?)));
         let mut pairs: Vec<_> = same.map(|(class, record)| Pair { class, record, is_other_version: false }).collect();
         pairs.extend(self.other_versions(graph, &records));
@@ -141,11 +145,14 @@ impl Profile {
         let listed = &self.records[pair.record as usize];
         let mut found = Vec::with_capacity(listed.method_lines.min(64) as usize);
         let is_dynamic = graph.format.is_dynamic();
-        for method in graph.methods(pair.class).take_while(|_| listed.method_lines > 0) {
+        let edges = if listed.method_lines > 0 { graph.edges(pair.class) } else { &[] };
+        let methods = &edges[edges.partition_point(|edge| edge.role() != Role::Method)..];
+        for (edge, name) in graph.targets_ahead(methods, |edge| edge.target, (Role::Name, Need::Bytes), |_| ()) {
+            let method = MethodId(edge.target);
             let mut look_up = |name: &[u8]| {
                 found.extend(self.find_method(pair.record, &names::method_key(name)).map(|line| (line, method.0)));
             };
-            look_up(graph.name(method));
+            name.into_iter().for_each(|name| look_up(graph.text(name)));
             if !is_dynamic && listed.has_signatures {
                 let full = names::with_signature(graph, method);
                 look_up(&full);

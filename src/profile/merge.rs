@@ -35,7 +35,7 @@ impl Profile {
         };
         self.lines = (0..).zip(order).map(place).collect();
         let classes = self.records.iter_mut().filter_map(|record| record.class_line.as_mut());
-        let others = self.line_index.0.iter_mut().map(|(_, line)| line);
+        let others = self.line_index.numbers_mut();
         classes.chain(others).for_each(|line| *line = moved[*line as usize]);
     }
 }

@@ -17,10 +17,9 @@ use std::hash::BuildHasher;
 
 use foldhash::HashMap;
 use foldhash::fast::RandomState;
-use hashbrown::HashTable;
-use hashbrown::hash_table::Entry;
 
 use crate::error::Result;
+use crate::index::Index;
 
 pub use coverage::{Coverage, Report, Requirements};
 pub use import::{Options as ImportOptions, import};
@@ -94,35 +93,6 @@ pub struct Profile {
     /// The `code_item` lines of each record. Only inexact matching needs them.
     by_record: std::sync::OnceLock<Vec<Vec<u32>>>,
     hasher: RandomState,
-}
-
-/// Positions, each with half its hash, so that neither growing nor most misses need the text.
-#[derive(Clone, Debug, Default)]
-struct Index(HashTable<(u32, u32)>);
-
-impl Index {
-    fn spread(hash: u32) -> u64 {
-        u64::from(hash) << 32 | u64::from(hash)
-    }
-
-    fn reserve(&mut self, more: usize) {
-        self.0.reserve(more, |&(hash, _)| Self::spread(hash));
-    }
-
-    #[inline]
-    fn find(&self, hash: u32, is_same: impl Fn(u32) -> bool) -> Option<u32> {
-        self.0.find(Self::spread(hash), |&(other, position)| other == hash && is_same(position)).map(|found| found.1)
-    }
-
-    /// The position of the same entry, which is `new` if there was none.
-    #[inline]
-    fn insert(&mut self, hash: u32, new: u32, is_same: impl Fn(u32) -> bool) -> u32 {
-        let is_same = |&(other, position): &_| other == hash && is_same(position);
-        match self.0.entry(Self::spread(hash), is_same, |&(hash, _)| Self::spread(hash)) {
-            Entry::Occupied(first) => first.get().1,
-            Entry::Vacant(free) => free.insert((hash, new)).get().1,
-        }
-    }
 }
 
 impl Span {

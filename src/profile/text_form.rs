@@ -6,6 +6,7 @@ use std::path::Path;
 use super::{Line, LineKind, MAX_TEXT, Profile, names};
 use crate::error::{Error, Result};
 use crate::format::text;
+use crate::input::Bytes;
 use crate::text_file;
 
 /// A later form of the text will start with this comment and its number. Text without it is version 1.
@@ -19,12 +20,13 @@ impl Profile {
         let mut profile = Self::default();
         for path in paths.iter().map(AsRef::as_ref) {
             let name = path.display().to_string();
-            let bytes = std::fs::read(path).map_err(|error| Error::io("read it", path, &error))?;
+            let bytes = Bytes::load(path).map_err(|error| Error::io("read it", path, &error))?;
+            let bytes = bytes.as_ref();
             if bytes.starts_with(super::import::MAGIC) {
                 let advice = format_args!("if it is an .ap file, {IMPORT}");
                 return Err(Error::new("this is a binary file of the VM, not a profile", advice).in_file(name));
             }
-            profile.extend(&name, &text_file::decode(&bytes).map_err(|error| error.in_file(&name))?)?;
+            profile.extend(&name, &text_file::decode(bytes).map_err(|error| error.in_file(&name))?)?;
         }
         Ok(profile)
     }

@@ -136,7 +136,7 @@ impl<'file, 'data> Reader<'file, 'data> {
         graph.add_source(name, file.data, file.header.clone());
         // Untouched capacity costs nothing, and growing would copy.
         graph.items.reserve(size / 32);
-        graph.edges.reserve(size / 8);
+        graph.edges.reserve(size / 4);
         Self {
             file,
             graph,

@@ -99,8 +99,9 @@ pub fn merge(graph: &mut Graph, options: &Options, report: &mut Report) -> Resul
     if options.has_roots() {
         reach::follow_entries(graph, options, context.as_ref(), report)?;
     }
-    report.package_versions = versions::coexisting(graph);
-    if report.imports.is_none() {
+    let records = names::versioned_records(graph);
+    report.package_versions = versions::coexisting(graph, &records);
+    if report.imports.is_none() && records.iter().any(|(_, name)| names::without_version(name).is_some()) {
         report.near_misses = near_misses::find(graph, options, !report.package_versions.is_empty());
     }
     Ok(())

@@ -6,6 +6,11 @@
 //! | Paths, the app's own | `BUNDLE/MODULE[@HAR]/PATH` | `@bundle:` and the record |
 //! | Paths, a dependency | `pkg_modules/.ohpm/PACKAGE@VERSION/pkg_modules/PACKAGE/PATH` | `@package:` and the record |
 
+use std::borrow::Cow;
+
+use crate::format::text;
+use crate::graph::{ClassId, Graph, Need};
+
 const OHPM_STORE: &str = "pkg_modules/.ohpm/";
 
 /// A normalized record name.
@@ -40,6 +45,13 @@ impl<'a> Normalized<'a> {
 pub fn leading_package(path: &str) -> &str {
     let end = path.match_indices('/').nth(usize::from(path.starts_with('@')));
     end.map_or(path, |(end, _)| &path[..end])
+}
+
+/// The names that may hold a version, which is quick to see.
+pub fn versioned_records<'data>(graph: &Graph<'data>) -> Vec<(ClassId, Cow<'data, str>)> {
+    let names = graph.ahead(&graph.classes, |class| class.0, Need::Bytes).map(|class| (class, graph.record_name(class)));
+    let likely = names.filter(|(_, name)| name.starts_with(OHPM_STORE.as_bytes()) || memchr::memchr(b'&', name).is_some());
+    likely.map(|(class, name)| (class, text::to_str(name))).collect()
 }
 
 /// The package and the version that a record's name holds. An app's own modules have an empty version.

@@ -1,7 +1,6 @@
 //! Without entries, finds the imports that would resolve but for their version. Every link pays for this.
 
 use super::modules::Modules;
-use super::names::without_version;
 use super::resolve::{Resolver, Target};
 use super::{Options, Unresolved, requests};
 use crate::format::{Kind, text};
@@ -9,10 +8,6 @@ use crate::graph::Graph;
 
 /// `has_versions` tells whether a package is there twice.
 pub fn find(graph: &Graph, options: &Options, has_versions: bool) -> Vec<Unresolved> {
-    let is_versioned = |&class: &_| without_version(&text::to_str(graph.record_name(class))).is_some();
-    if !graph.classes.iter().any(is_versioned) {
-        return Vec::new();
-    }
     let modules = Modules::new(graph);
     let resolver = Resolver::new(&modules, &options.external);
     // Decoding all code is slow. Unless a relative import can miss, the request is one of the file's strings.

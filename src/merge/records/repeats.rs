@@ -6,13 +6,13 @@ use super::modules::is_module;
 use super::{Repeat, Report};
 use crate::error::{Error, Result};
 use crate::format::Role;
-use crate::graph::{ClassId, Comparer, Graph};
+use crate::graph::{ClassId, Comparer, Graph, Need};
 
 pub fn keep_once(graph: &mut Graph, report: &mut Report) -> Result<()> {
     let mut by_name: HashMap<&[u8], ClassId> = HashMap::with_capacity(graph.classes.len());
     let (mut comparer, mut compared_input) = (Comparer::new(graph, graph), None);
     let (mut kept, mut redirects) = (Vec::with_capacity(graph.classes.len()), Vec::new());
-    for &class in &graph.classes {
+    for class in graph.ahead(&graph.classes, |class| class.0, Need::Bytes) {
         let first = *by_name.entry(graph.text(class)).or_insert(class);
         if first == class {
             kept.push(class);

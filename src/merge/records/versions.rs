@@ -1,16 +1,17 @@
 //! Finds the packages that are in the output in more than one version.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use super::names::package_of;
 use super::{PackageVersion, PackageVersions};
-use crate::format::{Form, Kind, text};
+use crate::format::{Form, Kind};
 use crate::graph::{ClassId, Graph, PerItem};
 
-pub fn coexisting(graph: &Graph) -> Vec<PackageVersions> {
-    let names: Vec<_> = graph.classes.iter().map(|&class| text::to_str(graph.record_name(class))).collect();
+/// `records` has at least those with a version.
+pub fn coexisting(graph: &Graph, records: &[(ClassId, Cow<str>)]) -> Vec<PackageVersions> {
     let mut packages: BTreeMap<&str, BTreeMap<&str, Vec<ClassId>>> = BTreeMap::new();
-    for (&class, name) in graph.classes.iter().zip(&names) {
+    for &(class, ref name) in records {
         // The name of a user annotation goes on after its module's version.
         if let Some((package, version)) = package_of(name).filter(|_| super::modules::is_module(graph, class)) {
             packages.entry(package).or_default().entry(version).or_default().push(class);
