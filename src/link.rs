@@ -1,6 +1,7 @@
 //! The pipeline: read, merge, mark, passes, layout, write.
 
 use std::borrow::Cow;
+use std::cmp::Reverse;
 use std::path::PathBuf;
 
 use bumpalo_herd::Herd;
@@ -98,9 +99,7 @@ impl<'a> Linker<'a> {
 
         // Most links leave the graph as it was read. Then one model of start-up serves both page counts.
         let stays_as_read = matches!(&graphs[..], [graph] if graph.format.is_dynamic()) && !options.changes_items();
-        let count_before = |graph: &Graph| pages::count(graph, &AsRead(&graph.sources[0].header), &self.mark(graph));
-        let pages_before =
-            (!stays_as_read).then(|| graphs.par_iter().map(count_before).reduce(Pages::default, |a, b| a + b));
+        let pages_before = (!stays_as_read).then(|| self.pages_as_read(&graphs));
         self.clock.lap("count pages");
         self.recorder.inputs(&graphs)?;
 
@@ -172,6 +171,14 @@ impl<'a> Linker<'a> {
     fn mark(&self, graph: &Graph) -> Marks {
         let marks = self.profile.as_ref().map_or_else(Marks::default, |profile| profile.mark(graph));
         if self.options.layout == Layout::Startup { marks.with_implied() } else { marks }
+    }
+
+    fn pages_as_read(&self, graphs: &[Graph]) -> Pages {
+        // The largest first, so that no thread is left alone with it.
+        let mut graphs = Vec::from_iter(graphs);
+        graphs.sort_by_key(|graph| Reverse(graph.items.len()));
+        let count = |graph: &Graph| pages::count(graph, &AsRead(&graph.sources[0].header), &self.mark(graph));
+        graphs.into_par_iter().map(count).reduce(Pages::default, |a, b| a + b)
     }
 
     fn after(&mut self, phase: &'static str, graph: &Graph, marks: &Marks) -> Result<()> {

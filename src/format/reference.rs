@@ -154,11 +154,11 @@ impl Form {
 /// What inner loops ask of a role, worked out in advance.
 #[derive(Clone, Copy)]
 #[repr(align(8))]
-struct Row {
-    form: Form,
-    target: Kind,
-    table: Option<Table>,
-    width: Option<u8>,
+pub struct Row {
+    pub form: Form,
+    pub target: Kind,
+    pub table: Option<Table>,
+    pub width: Option<u8>,
 }
 
 impl Row {
@@ -261,27 +261,27 @@ impl Role {
         Self::numbered(bits as u8 % Self::LIMIT as u8)
     }
 
+    /// The row of the role in the low bits.
     #[inline]
-    pub const fn form(self) -> Form {
-        Self::ROWS[self as usize].form
+    pub const fn row(bits: u32) -> &'static Row {
+        &Self::ROWS[bits as usize % Self::LIMIT]
     }
 
-    /// The region table that the reference goes through.
     #[inline]
-    pub fn table(self) -> Option<Table> {
-        Self::ROWS[self as usize].table
+    pub const fn form(self) -> Form {
+        Self::row(self as u32).form
     }
 
     /// The bytes that the reference takes, or `None` for LEB128.
     #[inline]
     pub fn width(self) -> Option<usize> {
-        Self::ROWS[self as usize].width.map(usize::from)
+        Self::row(self as u32).width.map(usize::from)
     }
 
     /// The kind of the target. A class, field or method may also be foreign, and a type may be primitive.
     #[inline]
     pub const fn target(self) -> Kind {
-        Self::ROWS[self as usize].target
+        Self::row(self as u32).target
     }
 
     /// Whether the VM caches the target under its table slot, which makes the slot its identity.

@@ -61,7 +61,7 @@ impl Graph<'_> {
         let number = |edge| identity(edge).0 + 1;
         self.encode(id, 0, |_, edge| number(edge), out);
         let edges = self.edges(id);
-        for &edge in edges.iter().filter(|edge| matches!(edge.role().width(), Some(0 | 2))) {
+        for &edge in edges.iter().filter(|edge| matches!(edge.width(), Some(0 | 2))) {
             out.put_u32(number(edge));
         }
         // An array of numbers may hold what an array of references now does.
@@ -112,12 +112,12 @@ fn fill(
     for (place, &edge) in (first_place..).zip(edges) {
         let at = moved(edge.at());
         // By form, and the common ones apart, so that a `value` that asks for the form need not ask again.
-        match edge.role().form() {
+        match edge.form() {
             Form::Offset => copy[at..at + 4].copy_from_slice(&value(place, edge).to_le_bytes()),
             Form::Slot(_) => copy[at..at + 2].copy_from_slice(&(value(place, edge) as u16).to_le_bytes()),
             Form::Implied => {}
             _ => {
-                let width = edge.role().width().unwrap_or(0);
+                let width = edge.width().unwrap_or(0);
                 copy[at..at + width].copy_from_slice(&value(place, edge).to_le_bytes()[..width]);
             }
         }
@@ -147,13 +147,13 @@ impl<F: Fn(usize, Edge) -> u32> Holes<'_, F> {
             if copied < edge.at() {
                 out.put(&self.bytes[copied..edge.at()]);
             }
-            let (form, value) = (edge.role().form(), (self.value)(self.place, edge));
-            match edge.role().width() {
+            let (form, value) = (edge.form(), (self.value)(self.place, edge));
+            match edge.width() {
                 Some(2) => out.put_u16(value as u16),
                 Some(_) => out.put_u32(value),
                 None => out.put_uleb(value + u32::from(form == Form::CatchSlot)),
             }
-            copied = edge.at() + edge.role().width().unwrap_or_else(|| leb_len(&self.bytes[edge.at()..]));
+            copied = edge.at() + edge.width().unwrap_or_else(|| leb_len(&self.bytes[edge.at()..]));
             (self.edges, self.place) = (later, self.place + 1);
         }
         if copied < span.end {

@@ -5,7 +5,7 @@ use std::ops::Range;
 use super::ItemId;
 use crate::format::bytes::leb_len;
 use crate::format::tags::MEMBER_FLAGS_AT;
-use crate::format::{Kind, Role};
+use crate::format::{Form, Kind, Role, Table};
 
 const LOW_BITS: u32 = 6;
 
@@ -38,6 +38,29 @@ impl Edge {
     #[inline]
     pub fn role(self) -> Role {
         Role::from_bits(self.hole)
+    }
+
+    // What follows from the role is quicker to look up from here.
+
+    #[inline]
+    pub fn form(self) -> Form {
+        Role::row(self.hole).form
+    }
+
+    /// The region table that the reference goes through.
+    #[inline]
+    pub fn table(self) -> Option<Table> {
+        Role::row(self.hole).table
+    }
+
+    #[inline]
+    pub fn width(self) -> Option<usize> {
+        Role::row(self.hole).width.map(usize::from)
+    }
+
+    #[inline]
+    pub fn target_kind(self) -> Kind {
+        Role::row(self.hole).target
     }
 
     /// The role's number, for tables of [`Role::LIMIT`] rows.

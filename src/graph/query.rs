@@ -64,7 +64,7 @@ impl<'data> Graph<'data> {
 
     /// The fields, then the methods.
     pub fn members(&self, class: ClassId) -> impl Iterator<Item = ItemId> {
-        self.edges(class).iter().filter(|edge| edge.role().form() == Form::Implied).map(|edge| edge.target)
+        self.edges(class).iter().filter(|edge| edge.form() == Form::Implied).map(|edge| edge.target)
     }
 
     /// The static VM finds a method by bisection.

@@ -61,7 +61,7 @@ impl<'a> Comparer<'a> {
         self.blanks.1.clear();
         left_graph.encode_blank(left, &mut self.blanks.0);
         right_graph.encode_blank(right, &mut self.blanks.1);
-        let stored = |graph: &'a Graph, id| graph.edges(id).iter().filter(|edge| edge.role().form() != Form::Implied);
+        let stored = |graph: &'a Graph, id| graph.edges(id).iter().filter(|edge| edge.form() != Form::Implied);
         left_graph.kind(left) == right_graph.kind(right)
             && self.blanks.0 == self.blanks.1
             && stored(left_graph, left).count() == stored(right_graph, right).count()

@@ -147,7 +147,8 @@ fn sort(graph: &Graph, ids: impl Iterator<Item = ItemId>, rank: impl Fn(ItemId) 
 
 /// Puts each class's members after it.
 fn with_members(graph: &Graph, homes: &Homes, order: &impl Order, groups: Vec<Vec<ItemId>>) -> Vec<ItemId> {
-    let (mut all, mut classes) = (Vec::with_capacity(graph.items.len()), 0);
+    let count = homes.placed().filter(|(_, kind)| kind.has_slots()).count();
+    let (mut all, mut classes) = (Vec::with_capacity(count), 0);
     for id in groups.iter().flat_map(|group| graph.ahead(group, |id| id, Need::Edges)) {
         all.push(id);
         if homes.placed_kind(id) == Some(Kind::Class) {

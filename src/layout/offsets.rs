@@ -40,7 +40,7 @@ impl Elastic {
         let items: Vec<_> = homes.placed().filter(|&(_, kind)| is_elastic(kind)).map(|(id, _)| id).collect();
         let mut targets = Vec::with_capacity(items.len());
         for &id in &items {
-            let edges = graph.edges(id).iter().filter(|edge| edge.role().form() == Form::UlebOffset);
+            let edges = graph.edges(id).iter().filter(|edge| edge.form() == Form::UlebOffset);
             edges.for_each(|edge| targets.push(edge.target));
         }
         Self { items, targets }
@@ -107,7 +107,7 @@ impl Plan {
     #[inline(always)]
     fn values(&self, region: u16) -> impl Fn(usize, Edge) -> u32 {
         let (slots, offsets, positions) = (self.regions.slots_in(region), &self.offsets.0[..], &self.positions);
-        move |place, edge| match edge.role().form() {
+        move |place, edge| match edge.form() {
             Form::Slot(table) | Form::WideSlot(table) => slots.at(place, table).into(),
             Form::CatchSlot => slots.at(place, Table::Types).into(),
             Form::ProgramIndex | Form::LiteralIndex => positions[edge.target],

@@ -4,7 +4,8 @@ use super::heat::Heat;
 use super::share::Homes;
 use super::{Layout, Order};
 use crate::format::{Kind, Role};
-use crate::graph::{Graph, ItemId, MethodId, PerItem};
+use crate::graph::{Graph, ItemId, MethodId, Need, PerItem};
+use crate::sort;
 use crate::startup::Moment;
 
 /// Items are sorted by group, and within it by a number whose meaning is the group's own.
@@ -132,13 +133,11 @@ impl Order for Ranking {
             return;
         }
         // Hot methods go last and first in alternate classes, which joins two cold stretches into one.
-        let key = |&method: &ItemId| {
-            let line = self.heat.read[method].line();
-            (line.is_some() == position.is_multiple_of(2), line)
-        };
-        let is_entry = |method: &&ItemId| self.entry_names.contains(&graph.target(**method, Role::Name));
-        if !methods.is_sorted_by_key(key) && methods.iter().filter(is_entry).count() < 2 {
-            methods.sort_by_key(key);
+        let cold = if position.is_multiple_of(2) { 0 } else { u32::MAX };
+        let key = |method: ItemId| self.heat.read[method].line().map_or(cold, |line| line + 1);
+        let is_entry = |method: &ItemId| self.entry_names.contains(&graph.target(*method, Role::Name));
+        if !methods.is_sorted_by_key(|&method| key(method)) && graph.ahead(methods, |id| id, Need::Edges).filter(is_entry).count() < 2 {
+            sort::by_key(methods, key);
         }
     }
 

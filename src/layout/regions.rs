@@ -5,6 +5,7 @@
 //! before the first one whose ids would overflow a table.
 
 use std::cell::Cell;
+use std::hint::select_unpredictable;
 use std::ops::Range;
 
 use foldhash::{HashMap, HashSet, HashSetExt};
@@ -101,7 +102,7 @@ impl Regions {
                 let (old, (new, moved)) = (&self.list[region].tables[Table::Methods as usize], &mut renumbered[region]);
                 moved.resize(old.len(), NOWHERE);
                 let slots = graph.edges(code).iter().zip(&self.slots[first_place..]);
-                let in_table = slots.filter(|(edge, _)| edge.role().table() == Some(Table::Methods));
+                let in_table = slots.filter(|(edge, _)| edge.table() == Some(Table::Methods));
                 renumber(in_table.map(|(_, &slot)| usize::from(slot)), old, new, moved);
             }
         }
@@ -188,7 +189,7 @@ impl Builder<'_> {
         self.claimed.clear();
         for &id in unit {
             let item = self.graph.item(id);
-            self.give_slots(item.edge_range(), item.edge_range().start);
+            self.give_slots(item.edge_range(), item.edge_range().start, false);
             if item.kind == Kind::Method {
                 self.regions.numbers[id] = self.number();
                 self.add_code(MethodId(id));
@@ -213,9 +214,9 @@ impl Builder<'_> {
         if self.regions.numbers[code] == NOWHERE {
             self.regions.numbers[code] = region;
             self.claimed.push(code);
-            self.give_slots(edges.clone(), edges.start);
+            self.give_slots(edges.clone(), edges.start, true);
         } else if self.regions.numbers[code] != region
-            && self.graph.edges(code).iter().any(|edge| edge.role().table().is_some())
+            && self.graph.edges(code).iter().any(|edge| edge.table().is_some())
         {
             let next_copy = self.regions.copies.len();
             let copy = *self.open_copies.entry(code).or_insert(next_copy);
@@ -224,27 +225,45 @@ impl Builder<'_> {
                 let first_place = self.regions.slots.len();
                 self.regions.copies.push(CodeCopy { original: code, region, first_place });
                 self.regions.slots.resize(first_place + edges.len(), 0);
-                self.give_slots(edges, first_place);
+                self.give_slots(edges, first_place, true);
             }
         }
     }
 
-    /// Notes the slots of these edges from `first_place` on.
+    /// Notes the slots of these edges from `first_place` on. Only code uses the method table.
     #[inline(always)]
-    fn give_slots(&mut self, edges: Range<usize>, first_place: usize) {
+    fn give_slots(&mut self, edges: Range<usize>, first_place: usize, is_code: bool) {
         let first_of_region = (u32::from(self.number()) + 1) << 16;
-        let (slots_of, tables, homes) = (&mut self.slots_of.0[..], &mut self.open.tables, self.homes);
+        let (slots_of, homes) = (&mut self.slots_of.0[..], self.homes);
+        let [types, methods, fields, protos] = &mut self.open.tables;
+        // Whether an operand is new cannot be guessed, so the method table is filled without asking.
+        let mut filled = methods.len();
+        if is_code {
+            methods.resize(filled + edges.len(), ItemId(0));
+        }
         for (edge, slot) in self.graph.edges[edges].iter().zip(&mut self.regions.slots[first_place..]) {
-            let Some(table) = edge.role().table() else { continue };
-            let target = if table == Table::Protos { homes.of(edge.target) } else { edge.target };
+            let (target, entries) = match edge.table() {
+                Some(Table::Methods) => {
+                    let known = &mut slots_of[edge.target.index()];
+                    let is_new = *known < first_of_region;
+                    *known = select_unpredictable(is_new, first_of_region | u32::from(filled as u16), *known);
+                    (*slot, methods[filled]) = (*known as u16, edge.target);
+                    filled += usize::from(is_new);
+                    continue;
+                }
+                None => continue,
+                Some(Table::Types) => (edge.target, &mut *types),
+                Some(Table::Fields) => (edge.target, &mut *fields),
+                Some(Table::Protos) => (homes.of(edge.target), &mut *protos),
+            };
             let known = &mut slots_of[target.index()];
             if *known < first_of_region {
-                let entries = &mut tables[table as usize];
                 *known = first_of_region | u32::from(entries.len() as u16);
                 entries.push(target);
             }
             *slot = *known as u16;
         }
+        methods.truncate(filled);
     }
 
     /// Ends the open region before `next`.

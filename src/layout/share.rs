@@ -74,7 +74,7 @@ pub fn homes(graph: &Graph) -> Homes {
     // Of the edges that lead to each literal, the highest role.
     let mut roles = graph.per_item(None);
     let reached = graph.reach(|edge| {
-        if edge.role().target() == Kind::Literal {
+        if edge.target_kind() == Kind::Literal {
             roles[edge.target] = roles[edge.target].max(Some(edge.role()));
         }
     });
@@ -109,7 +109,7 @@ fn share_class_names(graph: &Graph, homes: &mut Homes) {
 /// Two items share bytes exactly if their keys are equal. `role` is how a literal is used.
 fn write_key(graph: &Graph, homes: &Homes, id: ItemId, role: Option<Role>, key: &mut Vec<u8>) {
     let item = graph.item(id);
-    let is_settled = |edge: Edge| stage(edge.role().target()) < stage(item.kind);
+    let is_settled = |edge: Edge| stage(edge.target_kind()) < stage(item.kind);
     graph.encode_identity(id, |edge| if is_settled(edge) { homes.of(edge.target) } else { edge.target }, key);
     // Tools that read the output name a literal by its offset, and may give two uses of it one slot. That is
     // harmless within these uses only. Class buffers are bound to their module, and old type data goes by offset.

@@ -6,7 +6,7 @@ use rayon::prelude::*;
 use super::{LineKind, Profile, calls, drift, names, prospects};
 use crate::format::{Kind, Role, text};
 use crate::graph::{ClassId, Graph, ItemId, MethodId, Need};
-use crate::sort;
+use crate::{prefetch, sort};
 
 /// How many old versions of one record are followed. Each takes a pass over the record's methods.
 const MAX_VERSIONS: usize = 32;
@@ -72,6 +72,11 @@ impl Profile {
         let same = graph.classes.iter().zip(&records).filter_map(|(&class, &record)| Some((class, record?)));
         let mut pairs: Vec<_> = same.map(|(class, record)| Pair { class, record, is_other_version: false }).collect();
         pairs.extend(self.other_versions(graph, &records));
+        if self.lines.len() < graph.items.len() {
+            self.line_index.fetch();
+            prefetch::all(&self.lines);
+            prefetch::all(&self.texts);
+        }
         let by_name: Vec<_> = pairs.par_iter().with_min_len(64).map(|pair| self.match_names(graph, pair)).collect();
 
         let lacks_some =

@@ -23,10 +23,10 @@ pub fn of(graph: &Graph, certain: &[MethodId], listed: &HashSet<MethodId>) -> Ha
     let mut seen_literals = HashSet::default();
     while let Some(method) = pending.pop() {
         let operands = graph.code_of(method).map_or(&[][..], |code| graph.edges(code)).iter();
-        let literals = operands.clone().filter(|edge| edge.role().target() == Kind::Literal);
+        let literals = operands.clone().filter(|edge| edge.target_kind() == Kind::Literal);
         let members =
             literals.filter(|edge| seen_literals.insert(edge.target)).flat_map(|edge| graph.edges(edge.target));
-        for edge in operands.chain(members).filter(|edge| edge.role().target() == Kind::Method) {
+        for edge in operands.chain(members).filter(|edge| edge.target_kind() == Kind::Method) {
             let defined = MethodId(edge.target);
             if listed.contains(&defined) && !found.contains_key(&defined) {
                 found.insert(defined, Prospect::Possible);

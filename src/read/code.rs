@@ -8,6 +8,7 @@ use crate::error::{Error, Result};
 use crate::format::bytes::Cursor;
 use crate::format::code::Code;
 use crate::format::{InstructionSet, Isa};
+use crate::graph::{Edge, Item, ItemId};
 
 /// Enough bytes of code to be worth a task, and few enough for the cache.
 const BATCH: u32 = 128 << 10;
@@ -36,10 +37,18 @@ pub struct Scanned {
 }
 
 impl Scanned {
-    /// The place of each `Role::Code` edge, with the number of its code item.
-    pub fn owner_edges(&self) -> impl Iterator<Item = (usize, u32)> {
-        let sharers = self.owners.chunk_by(Owner::shares_with).zip(0..);
-        sharers.flat_map(|(sharers, number)| sharers.iter().map(move |owner| (owner.edge as usize, number)))
+    /// Points the owners among `edges` at their code, whose ids will start at `first_id`, and appends the edges of the
+    /// code. Returns its items, in batches.
+    pub fn move_edges(self, edges: &mut Vec<Edge>, first_id: u32) -> Vec<Vec<Item>> {
+        for (sharers, id) in self.owners.chunk_by(Owner::shares_with).zip(first_id..) {
+            sharers.iter().for_each(|owner| edges[owner.edge as usize].target = ItemId(id));
+        }
+        let append = |mut batch: Batch| {
+            batch.items.iter_mut().for_each(|item| *item = item.after_edges(edges.len()));
+            edges.extend(batch.edges);
+            batch.items
+        };
+        self.batches.into_iter().map(append).collect()
     }
 }
 

@@ -46,7 +46,7 @@ impl Reader<'_, '_> {
             }
             _ => unreachable!("a {} is not data", kind.name()),
         }
-        let mut targets = self.graph.edges[item.first_edge..].iter().map(|edge| edge.role().target());
+        let mut targets = self.graph.edges[item.first_edge..].iter().map(|edge| edge.target_kind());
         self.has_nesting |= targets.any(nesting::can_nest);
         self.close(item, kind, cursor.at)
     }

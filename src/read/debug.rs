@@ -38,7 +38,7 @@ impl Reader<'_, '_> {
             runs.push(run);
             self.programs.by_entry[number] = first..runs.len() as u32;
             let id = self.close(item, Kind::LineProgram, cursor.at)?;
-            self.note_entry(entry, Role::LineProgram, id.0);
+            self.entries.note(entry, Role::LineProgram, id);
         }
         let runs = &self.programs.by_entry[number];
         Ok(runs.start as usize..runs.end as usize)

@@ -9,15 +9,24 @@ use crate::format::{Form, Kind, Role};
 use crate::graph::{Edge, ItemId};
 use crate::prefetch;
 
-/// What is known of a table entry that some edge goes through.
-#[derive(Clone, Copy)]
-pub struct Entry {
-    /// Of one such edge. Nothing else tells what an entry points at.
-    pub role: Role,
-    /// That role's target.
-    pub kind: Kind,
-    /// The entry's own item, if [`has_own_item`]. Otherwise its content.
-    pub raw: u32,
+/// What is known of the entries of all tables.
+#[derive(Default)]
+pub struct Entries {
+    /// Of an edge that goes through each. Nothing else tells what an entry points at.
+    pub roles: Vec<Option<Role>>,
+    /// The ids of their targets. Until resolving, only those that [`has_own_item`] are set, and the others are 0.
+    pub items: Vec<u32>,
+}
+
+impl Entries {
+    pub fn new(count: usize) -> Self {
+        Self { roles: vec![None; count], items: vec![0; count] }
+    }
+
+    #[inline]
+    pub fn note(&mut self, entry: u32, role: Role, own_item: ItemId) {
+        (self.roles[entry as usize], self.items[entry as usize]) = (Some(role), own_item.0);
+    }
 }
 
 /// The VM caches literals by slot, so two slots are two items even where they hold one offset.
@@ -68,7 +77,7 @@ impl Reader<'_, '_> {
                 Raw::Known => Ok(()),
                 Raw::StringOffset => self.reach_string(raw),
                 Raw::OtherOffset => self.reach(raw, edge.role()),
-                Raw::TableEntry if self.entries[raw as usize].is_some() => Ok(()),
+                Raw::TableEntry if self.entries.roles[raw as usize].is_some() => Ok(()),
                 Raw::TableEntry => self.enter(self.file.tables.holder(raw), raw, edge.role()),
             };
             outcome.map_err(|error| self.blame(place, error))?;
@@ -80,11 +89,10 @@ impl Reader<'_, '_> {
 
     /// Code has half of all edges, and most go through a table. So entries are noted first, and then met in order.
     pub(super) fn follow_code(&mut self, code: &Scanned) -> Result<()> {
-        let mut roles = vec![None; self.entries.len()];
         for batch in &code.batches {
             for (place, &edge) in batch.edges.iter().enumerate() {
                 if Raw::of(edge) == Raw::TableEntry {
-                    roles[edge.target.index()] = Some(edge.role());
+                    self.entries.roles[edge.target.index()] = Some(edge.role());
                 } else {
                     self.reach(edge.target.0, edge.role()).map_err(|error| error.at_offset(batch.offset_of(place)))?;
                 }
@@ -92,14 +100,12 @@ impl Reader<'_, '_> {
         }
         let data = self.file.data;
         for &table in &self.file.tables.spans {
-            let roles = &roles[table.first as usize..][..table.len as usize];
-            for (entry, (&role, content)) in (table.first..).zip(roles.iter().zip(table.contents(data))) {
+            for (entry, content) in (table.first..).zip(table.contents(data)) {
+                let role = self.entries.roles[entry as usize];
                 match role {
                     None => {}
-                    Some(_) if self.entries[entry as usize].is_some() => {}
-                    Some(Role::StringOperand) if self.reach_string(content).is_ok() => {
-                        self.note_entry(entry, Role::StringOperand, content);
-                    }
+                    Some(Role::StringOperand) if self.reach_string(content).is_ok() => {}
+                    Some(_) if self.entries.items[entry as usize] != 0 => {}
                     Some(role) => self.enter(table, entry, role)?,
                 }
             }
@@ -107,23 +113,17 @@ impl Reader<'_, '_> {
         self.follow()
     }
 
-    /// Meets a table entry for the first time.
+    /// Meets a table entry. That may be repeated unless it has its own item.
     #[inline]
     fn enter(&mut self, table: Span, entry: u32, role: Role) -> Result<()> {
         let content = table.content(self.file.data, entry);
-        let raw = if has_own_item(role) {
-            self.check_offset(content, role.target()).and_then(|()| self.decode(content, role)).map(|id| id.0)
+        let own_item = if has_own_item(role) {
+            self.check_offset(content, role.target()).and_then(|()| self.decode(content, role))
         } else {
-            self.reach(content, role).map(|()| content)
+            self.reach(content, role).map(|()| ItemId(0))
         };
-        let raw = raw.map_err(|error| error.or_at_offset(table.position(entry)))?;
-        self.note_entry(entry, role, raw);
+        self.entries.note(entry, role, own_item.map_err(|error| error.or_at_offset(table.position(entry)))?);
         Ok(())
-    }
-
-    #[inline]
-    pub(super) fn note_entry(&mut self, entry: u32, role: Role, raw: u32) {
-        self.entries[entry as usize] = Some(Entry { role, kind: role.target(), raw });
     }
 
     #[inline(always)]

@@ -19,7 +19,7 @@ pub fn check(graph: &Graph) -> Result<()> {
         role == Role::TypeSummary || (role == Role::Annotation && graph.text(graph.owner(id)) == b"L_ESTypeAnnotation;")
     };
     let contents = |id: ItemId| {
-        let edges = graph.edges(id).iter().filter(|edge| can_nest(edge.role().target()));
+        let edges = graph.edges(id).iter().filter(|edge| can_nest(edge.target_kind()));
         edges.filter(|edge| !is_type_data(edge.role(), edge.target)).map(|edge| edge.target)
     };
     // Most files nest only once or twice, which is quick to see.

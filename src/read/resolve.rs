@@ -4,7 +4,7 @@ use rayon::prelude::*;
 
 use super::Reader;
 use super::code::Scanned;
-use super::follow::{Entry, Raw, has_own_item, nothing_starts_at};
+use super::follow::{Entries, Raw, has_own_item, nothing_starts_at};
 use super::offsets::Numbered;
 use crate::error::Result;
 use crate::format::bytes::Cursor;
@@ -21,8 +21,8 @@ struct Ids {
     decoded: Numbered,
     /// By rank in `decoded`.
     items: Vec<(ItemId, Kind)>,
-    /// Each with the id of its target.
-    entries: Vec<Option<Entry>>,
+    /// One whose target is not of its role's kind has lost its role.
+    entries: Entries,
 }
 
 impl Ids {
@@ -53,8 +53,8 @@ impl Ids {
                 Raw::StringOffset => self.string_at(raw),
                 Raw::OtherOffset => self.at(raw, edge.role()),
                 Raw::TableEntry => {
-                    let entry = self.entries[raw as usize].filter(|entry| entry.kind == edge.role().target());
-                    entry.map(|entry| ItemId(entry.raw))
+                    let is_alike = |role: Role| role == edge.role() || role.target() == edge.target_kind();
+                    self.entries.roles[raw as usize].is_some_and(is_alike).then(|| ItemId(self.entries.items[raw as usize]))
                 }
             };
             target.map(|target| edge.target = target).is_none()
@@ -64,23 +64,14 @@ impl Ids {
 
 impl<'data> Reader<'_, 'data> {
     pub(super) fn resolve(mut self, code: Scanned) -> Result<Graph<'data>> {
-        let (data, first_code_edge) = (self.file.data, self.graph.edges.len());
+        let (data, mut edges) = (self.file.data, std::mem::take(&mut self.graph.edges));
         let first_code = self.graph.items.len() as u32;
         let first_string = first_code + code.batches.iter().map(|batch| batch.items.len() as u32).sum::<u32>();
-        let code_edges = |edges: &mut Vec<Edge>| {
-            code.owner_edges().for_each(|(edge, number)| edges[edge].target = ItemId(first_code + number));
-            code.batches.iter().for_each(|batch| edges.extend_from_slice(&batch.edges));
-        };
-        let mut edges = std::mem::take(&mut self.graph.edges);
-        let (ids, ()) = rayon::join(|| self.ids(first_string), || code_edges(&mut edges));
+        let (ids, code_items) = rayon::join(|| self.ids(first_string), || code.move_edges(&mut edges, first_code));
         self.graph.edges = edges;
         let (items, edges) = (&mut self.graph.items, &mut self.graph.edges);
         let add_items = || {
-            let mut first_edge = first_code_edge;
-            for batch in &code.batches {
-                items.extend(batch.items.iter().map(|item| item.after_edges(first_edge)));
-                first_edge += batch.edges.len();
-            }
+            code_items.into_iter().for_each(|batch| items.extend(batch));
             add_strings(data, &ids.strings, items)
         };
         let resolve_edges = || {
@@ -107,13 +98,19 @@ impl<'data> Reader<'_, 'data> {
             let rank = decoded.rank(self.graph.item(id).offset_as_read() as u32).expect("published items are in the set");
             items[rank as usize] = (id, self.graph.kind(id));
         }
-        let mut ids = Ids { strings, first_string, decoded, items, entries: Vec::new() };
+        let mut ids = Ids { strings, first_string, decoded, items, entries: Entries::default() };
         let mut entries = std::mem::take(&mut self.entries);
-        entries.par_iter_mut().with_min_len(BATCH).for_each(|slot| {
-            if let Some(entry) = slot.filter(|entry| !has_own_item(entry.role)) {
-                *slot = ids.at(entry.raw, entry.role).map(|id| Entry { raw: id.0, ..entry });
+        for table in &self.file.tables.spans {
+            let span = table.first as usize..(table.first + table.len) as usize;
+            let known = entries.roles[span.clone()].iter_mut().zip(&mut entries.items[span]);
+            for ((role, item), content) in known.zip(table.contents(self.file.data)) {
+                match role.filter(|&role| !has_own_item(role)).map(|role| ids.at(content, role)) {
+                    Some(Some(id)) => *item = id.0,
+                    Some(None) => *role = None,
+                    None => {}
+                }
             }
-        });
+        }
         ids.entries = entries;
         ids
     }

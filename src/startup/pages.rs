@@ -144,7 +144,7 @@ pub fn for_each_span(
         let Some(region) = header.region_at(placement.offset(graph, user)) else { return };
         let (slots, region) = (placement.slots(graph, holder), &header.regions[region]);
         for (place, &edge) in graph.item(holder).edge_range().zip(graph.edges(holder)) {
-            if let Form::Slot(table) | Form::WideSlot(table) = edge.role().form() {
+            if let Form::Slot(table) | Form::WideSlot(table) = edge.form() {
                 span(launch, region.table(table).position(slots(place, edge) as usize) as u32, 4);
             }
         }

@@ -56,7 +56,7 @@ impl<'a> Scale<'a> {
             for edge in graph.edges(id) {
                 let (kind, counted_by) = (graph.kind(edge.target), &mut self.counted_by[edge.target]);
                 let is_new = if kind == Kind::String { *counted_by != self.group } else { *counted_by == 0 };
-                if is_new && (!kind.is_named() || edge.role().form() == Form::Implied) {
+                if is_new && (!kind.is_named() || edge.form() == Form::Implied) {
                     *counted_by = self.group;
                     pending.push(edge.target);
                 }

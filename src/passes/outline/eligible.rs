@@ -52,7 +52,7 @@ fn shared_between_threads(graph: &Graph) -> PerItem<bool> {
             let edges = holder.into_iter().flat_map(|holder| graph.edges(holder));
             pending.extend(
                 edges
-                    .filter(|edge| matches!(edge.role().target(), Kind::Method | Kind::Literal))
+                    .filter(|edge| matches!(edge.target_kind(), Kind::Method | Kind::Literal))
                     .map(|edge| edge.target),
             );
         }

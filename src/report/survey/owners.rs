@@ -51,7 +51,7 @@ impl Owners {
                 while let Some(id) = pending.pop() {
                     let user = items[id];
                     for edge in graph.edges(id) {
-                        let (target, kind) = (edge.target, edge.role().target());
+                        let (target, kind) = (edge.target, edge.target_kind());
                         let owner = items[target].join(user);
                         if owner != items[target] && (!kind.is_named() || graph.kind(target).is_foreign()) {
                             items[target] = owner;

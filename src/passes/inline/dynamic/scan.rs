@@ -251,7 +251,7 @@ fn variable(role: Role, instruction: Instruction) -> Variable {
 
 /// The methods that an operand makes closures of.
 fn closures(graph: &Graph, edge: &Edge) -> impl Iterator<Item = ItemId> {
-    let kind = edge.role().target();
+    let kind = edge.target_kind();
     let members = if kind == Kind::Literal { graph.edges(edge.target) } else { &[] };
     let members = members.iter().filter(|member| member.role() == format::Role::MethodValue);
     (kind == Kind::Method).then_some(edge.target).into_iter().chain(members.map(|member| member.target))

@@ -85,5 +85,5 @@ fn is_public_by_inference(hierarchy: &Hierarchy, member: ItemId, user: ItemId) -
 /// The fields and methods that a method's code names.
 fn operands<'a>(program: &'a Program, method: Number) -> impl Iterator<Item = &'a Edge> {
     let edges = program.graph.code_of(program.methods[method]).into_iter().flat_map(|code| program.graph.edges(code));
-    edges.filter(|edge| edge.role().target().is_member())
+    edges.filter(|edge| edge.target_kind().is_member())
 }
