@@ -201,11 +201,11 @@ pub fn read_all_with_hint<'data>(
     if inputs.is_empty() {
         return Err(Error::new("there is no input", "name at least one .abc file"));
     }
-    let largest = inputs.iter().map(|input| input.bytes().len()).max();
+    let largest = inputs.iter().max_by_key(|input| input.bytes().len());
     let read = |input: &'data Input| {
         let mut graph = read::read_with_hint(input.name(), input.bytes(), arena, input.isa.or(hint))?;
         // Only the largest has a use for its spare room: the others are merged into it.
-        if Some(input.bytes().len()) < largest {
+        if largest.is_some_and(|largest| !std::ptr::eq(input, largest)) {
             graph.items.shrink_to_fit();
             graph.edges.shrink_to_fit();
         }

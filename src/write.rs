@@ -22,6 +22,11 @@ impl<T: Write + Seek + Send> Output for T {}
 
 /// Returns the CRC-32 of the whole file, which identifies it.
 pub fn write(graph: &Graph, plan: &Plan, out: &mut dyn Output) -> io::Result<u32> {
+    write_in_stretches(graph, plan, out, STRETCH)
+}
+
+/// The file does not depend on `stretch`.
+pub fn write_in_stretches(graph: &Graph, plan: &Plan, out: &mut dyn Output, stretch: u32) -> io::Result<u32> {
     let out = Mutex::new(out);
     let put = |offset: u32, bytes: &[u8]| {
         let mut out = out.lock().expect("a writer does not panic");
@@ -33,9 +38,9 @@ pub fn write(graph: &Graph, plan: &Plan, out: &mut dyn Output) -> io::Result<u32
         put(span.start, bytes)?;
         Ok(Sums::of(&bytes[if span.start == 0 { CHECKSUM.end } else { 0 }..]))
     };
-    let stretches = stretches(plan).into_par_iter();
+    let stretches = stretches(plan, stretch).into_par_iter();
     let sums = stretches
-        .map_init(|| Vec::with_capacity(2 * STRETCH as usize), write_stretch)
+        .map_init(|| Vec::with_capacity(2 * stretch as usize), write_stretch)
         .try_reduce(|| Sums::of(&[]), |a, b| Ok(a.then(&b)))?;
 
     let mut head = crate::format::header::MAGIC.to_vec();
@@ -44,16 +49,16 @@ pub fn write(graph: &Graph, plan: &Plan, out: &mut dyn Output) -> io::Result<u32
     Ok(Sums::of(&head).then(&sums).crc.finalize())
 }
 
-/// They end at multiples of [`STRETCH`], which the system takes most quickly. None lies wholly inside the tables or an
-/// item, so nothing is encoded more than twice.
-fn stretches(plan: &Plan) -> Vec<Range<u32>> {
+/// They end at multiples of `stretch`: the system takes whole pages most quickly. None lies wholly inside the tables
+/// or an item, so nothing is encoded more than twice.
+fn stretches(plan: &Plan, stretch: u32) -> Vec<Range<u32>> {
     let (mut stretches, mut start, size) = (Vec::new(), 0, plan.header.file_size);
     while start < size {
         let first_end = match plan.items[..plan.items.partition_point(|&id| plan.offset_of(id) <= start)].last() {
             Some(&first) => plan.offset_of(first) + plan.size_of(first),
             None => plan.tables_end,
         };
-        let end = first_end.max(start + 1).checked_next_multiple_of(STRETCH).map_or(size, |end| end.min(size));
+        let end = first_end.max(start + 1).checked_next_multiple_of(stretch).map_or(size, |end| end.min(size));
         stretches.push(std::mem::replace(&mut start, end)..end);
     }
     stretches
@@ -63,10 +68,17 @@ fn stretches(plan: &Plan) -> Vec<Range<u32>> {
 fn encode<'out>(graph: &Graph, plan: &Plan, span: Range<u32>, out: &'out mut Vec<u8>) -> &'out [u8] {
     let starting_before = |offset| plan.items.partition_point(|&id| plan.offset_of(id) < offset);
     let first = starting_before(span.start + 1).saturating_sub(1);
-    // One more, whose offset proves the size of the last.
-    let items = &plan.items[first..plan.items.len().min(starting_before(span.end) + 1)];
+    let (items, later) = plan.items[first..].split_at(starting_before(span.end) - first);
+    let start = items.first().map_or(span.start, |&id| plan.offset_of(id).min(span.start));
+    let pad_before = |next: Option<&ItemId>, out: &mut Vec<u8>| {
+        let offset = (next.map_or(plan.header.file_size, |&id| plan.offset_of(id)) - start) as usize;
+        if out.len() != offset {
+            let may_pad = next == plan.items.first() || next.is_some_and(|&id| graph.kind(id).alignment().is_some());
+            assert!(may_pad && out.len() < offset, "items are encoded as they were measured");
+            out.resize(offset, 0);
+        }
+    };
     out.clear();
-    let start = if span.start == 0 { 0 } else { plan.offset_of(items[0]).min(span.start) };
     if span.start == 0 {
         encode_tables(graph, plan, out);
     }
@@ -74,15 +86,10 @@ fn encode<'out>(graph: &Graph, plan: &Plan, span: Range<u32>, out: &'out mut Vec
         if let Some(near) = graph.fetch_ahead(|distance| items.get(position + distance).copied(), Need::Both) {
             plan.fetch(graph, near);
         }
-        let offset = (plan.offset_of(id) - start) as usize;
-        if out.len() != offset {
-            let is_padded = graph.kind(id).alignment().is_some() || id == plan.items[0];
-            assert!(is_padded && out.len() < offset, "items are encoded as they were measured");
-            out.resize(offset, 0);
-        }
+        pad_before(Some(&id), out);
         plan.encode(graph, id, out);
     }
-    assert!(span.end < plan.header.file_size || out.len() == (span.end - start) as usize, "and so is the last");
+    pad_before(later.first(), out);
     &out[(span.start - start) as usize..(span.end - start) as usize]
 }
 

@@ -132,7 +132,9 @@ impl Isa {
             let (mut references, size) = (opcode.references(), opcode.size);
             strides.0[cell] = match (references.next(), references.next()) {
                 (None, _) => Stride { size, needs_look: opcode.traits.contains(Traits::HIDES_LITERAL), ..unknown },
-                (Some((operand, role)), None) if operand.at() <= 4 => Stride { size, reference_at: operand.at() as u8, role, ..unknown },
+                (Some((operand, role)), None) if operand.at() <= 4 => {
+                    Stride { size, reference_at: operand.at() as u8, role, ..unknown }
+                }
                 _ => Stride { size, ..unknown },
             };
         }

@@ -40,7 +40,11 @@ impl Graph<'_> {
         const WINDOW: usize = (2 * AHEAD + 1).next_power_of_two();
         let mut targets = [None; WINDOW];
         self.fetch_first(list.iter().map(|&entry| id(entry)), Need::Edges);
-        targets.iter_mut().zip(list).take(2 * AHEAD).for_each(|(target, &entry)| *target = self.target(id(entry), role));
+        targets
+            .iter_mut()
+            .zip(list)
+            .take(2 * AHEAD)
+            .for_each(|(target, &entry)| *target = self.target(id(entry), role));
         self.fetch_first(targets.iter().flatten().copied(), need);
         list.iter().enumerate().map(
             #[inline(always)]

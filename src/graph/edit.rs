@@ -2,7 +2,7 @@
 
 use rayon::prelude::*;
 
-use super::{Firsts, Repeat, ClassId, Edge, Graph, Item, ItemId, PerItem, Source, StringId};
+use super::{ClassId, Edge, Firsts, Graph, Item, ItemId, PerItem, Repeat, Source, StringId};
 use crate::format::bytes::Sink;
 use crate::format::tags::PRIMITIVES;
 use crate::format::{Kind, Role, text};
@@ -95,7 +95,7 @@ impl<'data> Graph<'data> {
 
     /// The string with exactly these MUTF-8 bytes. It may be dead.
     pub fn find_string(&self, text: &[u8]) -> Option<StringId> {
-        self.strings.find(text, |id| self.text(ItemId(id))).map(|id| StringId(ItemId(id)))
+        self.strings.find(text, |id| self.text(ItemId(id)) == text).map(|id| StringId(ItemId(id)))
     }
 
     /// Finds or adds the string with these MUTF-8 bytes.
@@ -104,7 +104,7 @@ impl<'data> Graph<'data> {
             let mut draft = Draft::default();
             text::put_string(&mut draft, text);
             let id = self.add(Kind::String, &draft);
-            self.strings.insert(text, id.0);
+            self.strings.insert(text, id.0, |_| false);
             StringId(id)
         })
     }
@@ -145,7 +145,8 @@ impl<'data> Graph<'data> {
             edge_parts.into_iter().for_each(|(part, moved)| edges.extend(part.into_iter().map(moved)));
             edges
         };
-        (joined.edges, ()) = rayon::join(join_edges, || item_parts.into_iter().for_each(|part| joined.items.extend(part)));
+        (joined.edges, ()) =
+            rayon::join(join_edges, || item_parts.into_iter().for_each(|part| joined.items.extend(part)));
         joined
     }
 }

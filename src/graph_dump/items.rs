@@ -85,11 +85,7 @@ impl Items<'_> {
     fn parts(&self) -> Vec<Part<'_>> {
         let (mut id_shift, mut rank_shift, mut parts) = (0, 0u32, Vec::new());
         for graph in self.graphs {
-            let is_shown = if self.filter.is_empty() {
-                graph.reached()
-            } else {
-                self.filter.items(graph)
-            };
+            let is_shown = if self.filter.is_empty() { graph.reached() } else { self.filter.items(graph) };
             parts.push(Part { graph, is_shown, id_shift, rank_shift });
             id_shift += (graph.items.len() - PRIMITIVES.len()) as u32;
             rank_shift = rank_shift.saturating_add(graph.sources[0].data.len() as u32);

@@ -34,7 +34,8 @@ impl Heat {
         let mut run = Run::new(graph);
         let hot = graph.ahead(&marks.hot, |(_, id)| id, Need::Nothing);
         let classes: Vec<_> = hot.filter(|(_, id)| graph.kind(*id) == Kind::Class).collect();
-        for ((line, class), _) in graph.targets_ahead(&classes, |(_, class)| class, (Role::Field, Need::Edges), |_| ()) {
+        for ((line, class), _) in graph.targets_ahead(&classes, |(_, class)| class, (Role::Field, Need::Edges), |_| ())
+        {
             run.load(ClassId(class), &mut |read| {
                 if let Read::Item(id) | Read::Head(id) = read {
                     self.read.warm(id, Moment(line));
@@ -44,7 +45,8 @@ impl Heat {
         for &class in &graph.classes {
             graph.members(class).for_each(|member| self.read.warm(class.0, self.read[member]));
         }
-        let debug_infos = graph.targets_ahead(&self.called, |(_, method)| method.0, (Role::DebugInfo, Need::Edges), |_| ());
+        let debug_infos =
+            graph.targets_ahead(&self.called, |(_, method)| method.0, (Role::DebugInfo, Need::Edges), |_| ());
         for debug in debug_infos.filter_map(|(_, debug)| debug) {
             if self.read[debug] == Moment::NEVER {
                 self.read[debug] = Moment::TRACE;

@@ -152,7 +152,8 @@ pub fn assign(
     let Indexes { lists, positions } = indexes;
     let header = Header::new(graph.format.flavour, graph.format.version);
     let (tables, offsets, sizes) = (Vec::new(), graph.per_item(0), PerItem(Vec::new()));
-    let mut plan = Plan { header, items, tables, tables_end: 0, ends, offsets, sizes, positions, homes, regions, elastic };
+    let mut plan =
+        Plan { header, items, tables, tables_end: 0, ends, offsets, sizes, positions, homes, regions, elastic };
     (0..PRIMITIVES.len() as u32).for_each(|code| plan.offsets[ItemId(code)] = code);
     plan.place_tables(graph, lists)?;
     plan.pad(graph, 0).map(|()| plan)
@@ -234,7 +235,8 @@ impl Plan {
             if measured_widths.replace(widths) == Some(widths) || elastic.is_empty() {
                 return Ok(end);
             }
-            let measure = |batch| Vec::from_iter(graph.ahead(batch, |id| id, Need::Both).map(|id| self.encoded_size(graph, id)));
+            let measure =
+                |batch| Vec::from_iter(graph.ahead(batch, |id| id, Need::Both).map(|id| self.encoded_size(graph, id)));
             let measured: Vec<_> = elastic.par_chunks(BATCH).map(measure).collect();
             elastic.iter().zip(measured.into_iter().flatten()).for_each(|(&id, size)| sizes[id] = size);
         }

@@ -69,7 +69,9 @@ impl Ranking {
     pub fn new(graph: &Graph, layout: Layout, homes: &Homes, heat: Heat) -> Self {
         let mut debug_uses = graph.per_item(0u16);
         for debug in homes.placed_of(Kind::DebugInfo) {
-            graph.targets(debug, Role::DebugString).for_each(|string| debug_uses[string] = debug_uses[string].saturating_add(1));
+            graph
+                .targets(debug, Role::DebugString)
+                .for_each(|string| debug_uses[string] = debug_uses[string].saturating_add(1));
         }
         let entry_names = ["func_main_0", "patch_main_0"].map(|name| graph.find_string(name.as_bytes()).map(|id| id.0));
         Self { layout, is_dynamic: graph.format.is_dynamic(), heat, debug_uses, entry_names }
@@ -136,7 +138,9 @@ impl Order for Ranking {
         let cold = if position.is_multiple_of(2) { 0 } else { u32::MAX };
         let key = |method: ItemId| self.heat.read[method].line().map_or(cold, |line| line + 1);
         let is_entry = |method: &ItemId| self.entry_names.contains(&graph.target(*method, Role::Name));
-        if !methods.is_sorted_by_key(|&method| key(method)) && graph.ahead(methods, |id| id, Need::Edges).filter(is_entry).count() < 2 {
+        if !methods.is_sorted_by_key(|&method| key(method))
+            && graph.ahead(methods, |id| id, Need::Edges).filter(is_entry).count() < 2
+        {
             sort::by_key(methods, key);
         }
     }

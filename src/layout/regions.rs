@@ -93,7 +93,9 @@ impl Regions {
         // For each region, the new table and where each slot went.
         let mut renumbered = vec![(Vec::new(), Vec::new()); self.list.len()];
         let fetch_slots = |code: &Item| self.fetch_slots(code);
-        for ((_, method), code) in graph.targets_ahead(called, |(_, method)| method.0, (Role::Code, Need::Edges), fetch_slots) {
+        for ((_, method), code) in
+            graph.targets_ahead(called, |(_, method)| method.0, (Role::Code, Need::Edges), fetch_slots)
+        {
             let Some(code) = code.filter(|_| self.numbers[method] != NOWHERE) else { continue };
             let own_place = graph.item(code).edge_range().start;
             let first_place = self.copy_owners.get(&method).map_or(own_place, |&copy| self.copies[copy].first_place);
@@ -142,7 +144,8 @@ pub fn assign(
     let (open, open_copies, claimed) = Default::default();
     let mut builder = Builder { graph, homes, regions, open, slots_of: graph.per_item(0), open_copies, claimed };
     let upcoming = Cell::new(0);
-    let mut fetcher = graph.targets_ahead(items, |id| id, (Role::Code, Need::Edges), |code| upcoming.set(code.edge_range().start));
+    let mut fetcher =
+        graph.targets_ahead(items, |id| id, (Role::Code, Need::Edges), |code| upcoming.set(code.edge_range().start));
     let mut next = 0;
     while let Some(&id) = items.get(next) {
         // The static VM resolves a member's ids through the region of its class.

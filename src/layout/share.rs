@@ -3,11 +3,9 @@
 //! Identity is not bytes: a literal array that shares its bytes still keeps its own table slot. Code is shared
 //! only where one item has several owners.
 
-use foldhash::HashMap;
-
 use crate::format::bytes::Sink;
 use crate::format::{Kind, Role};
-use crate::graph::{self, Edge, Graph, Item, ItemId, PerItem};
+use crate::graph::{self, Edge, Graph, Item, ItemId, Need, PerItem, Repeat};
 
 const STAGES: usize = 4;
 
@@ -15,14 +13,15 @@ const STAGES: usize = 4;
 pub struct Homes {
     /// Of the live items that have bytes of their own.
     kinds: PerItem<Option<Kind>>,
-    /// The home of each guest.
-    homes: HashMap<ItemId, ItemId>,
+    /// Only that of a guest is set, and it ends with the last guest.
+    homes: PerItem<ItemId>,
+    guests: Vec<ItemId>,
 }
 
 impl Homes {
     #[inline]
     pub fn of(&self, id: ItemId) -> ItemId {
-        if self.kinds[id].is_some() { id } else { self.homes[&id] }
+        if self.kinds[id].is_some() { id } else { self.homes[id] }
     }
 
     /// `None` if the item is dead, or a guest. This is quicker than asking the graph.
@@ -40,9 +39,9 @@ impl Homes {
         self.placed().filter(move |&(_, kind)| kind == wanted).map(|(id, _)| id)
     }
 
-    /// The live items that lie on another's bytes, each with that one, in no order.
+    /// The live items that lie on another's bytes, each with that one.
     pub fn guests(&self) -> impl Iterator<Item = (ItemId, ItemId)> {
-        self.homes.iter().map(|(&guest, &home)| (guest, home))
+        self.guests.iter().map(|&guest| (guest, self.homes[guest]))
     }
 
     /// Takes in the items that were added since.
@@ -51,9 +50,14 @@ impl Homes {
         self.kinds.0.extend(graph.items[known..].iter().map(|item| Some(item.kind)));
     }
 
-    fn lodge(&mut self, guest: ItemId, home: ItemId) {
-        self.kinds[guest] = None;
-        self.homes.insert(guest, home);
+    fn lodge(&mut self, guests: Vec<Repeat>) {
+        let needed = guests.iter().map(|(guest, _)| guest.index() + 1).fold(self.homes.0.len(), usize::max);
+        self.homes.0.reserve_exact(needed - self.homes.0.len());
+        self.homes.0.resize(needed, ItemId(0));
+        for (guest, home) in guests {
+            (self.kinds[guest], self.homes[guest]) = (None, home);
+            self.guests.push(guest);
+        }
     }
 }
 
@@ -79,31 +83,28 @@ pub fn homes(graph: &Graph) -> Homes {
         }
     });
     let kinds = graph.items.iter().zip(reached.0).map(|(item, is_live)| is_live.then_some(item.kind));
-    let mut homes = Homes { kinds: PerItem(kinds.collect()), homes: HashMap::default() };
+    let mut homes = Homes { kinds: PerItem(kinds.collect()), homes: PerItem(Vec::new()), guests: Vec::new() };
     let mut stages: [Vec<ItemId>; STAGES] = Default::default();
     for (id, kind) in homes.placed() {
         stage(kind).into_iter().for_each(|stage| stages[usize::from(stage)].push(id));
     }
     if !graph.format.is_dynamic() {
-        share_class_names(graph, &mut homes);
+        homes.lodge(class_names(graph, &homes));
     }
-    for candidates in stages {
-        let repeats = graph::repeats(graph, &candidates, |id, key| write_key(graph, &homes, id, roles[id], key));
-        homes.homes.reserve(repeats.len());
-        repeats.into_iter().for_each(|(guest, home)| homes.lodge(guest, home));
+    for candidates in stages.iter().filter(|candidates| candidates.len() > 1) {
+        homes.lodge(graph::repeats(graph, candidates, |id, key| write_key(graph, &homes, id, roles[id], key)));
     }
     homes
 }
 
 /// A class starts with its name as a string, and static debug info names the types of locals.
-fn share_class_names(graph: &Graph, homes: &mut Homes) {
-    let classes: Vec<_> = homes.placed().filter(|(_, kind)| kind.local() == Kind::Class).collect();
-    for (class, _) in classes {
-        let name = graph.find_string(graph.text(class)).filter(|name| homes.placed_kind(name.0).is_some());
-        if let Some(name) = name.filter(|&name| graph.bytes(class).starts_with(graph.bytes(name))) {
-            homes.lodge(name.0, class);
-        }
-    }
+fn class_names(graph: &Graph, homes: &Homes) -> Vec<Repeat> {
+    let classes: Vec<_> = homes.placed().filter(|(_, kind)| kind.local() == Kind::Class).map(|(id, _)| id).collect();
+    let with_name = |class| {
+        let name = graph.find_string(graph.text(class)).filter(|name| homes.placed_kind(name.0).is_some())?;
+        graph.bytes(class).starts_with(graph.bytes(name)).then_some((name.0, class))
+    };
+    graph.ahead(&classes, |id| id, Need::Bytes).filter_map(with_name).collect()
 }
 
 /// Two items share bytes exactly if their keys are equal. `role` is how a literal is used.
@@ -113,7 +114,8 @@ fn write_key(graph: &Graph, homes: &Homes, id: ItemId, role: Option<Role>, key: 
     graph.encode_identity(id, |edge| if is_settled(edge) { homes.of(edge.target) } else { edge.target }, key);
     // Tools that read the output name a literal by its offset, and may give two uses of it one slot. That is
     // harmless within these uses only. Class buffers are bound to their module, and old type data goes by offset.
-    let is_plain = matches!(role, Some(Role::ArrayOperand | Role::ObjectOperand | Role::ScopeOperand | Role::ScopeNames));
+    let is_plain =
+        matches!(role, Some(Role::ArrayOperand | Role::ObjectOperand | Role::ScopeOperand | Role::ScopeNames));
     let may_share = item.kind != Kind::Literal || is_plain || !graph.format.is_dynamic();
     let by_content = may_share && graph.edges(id).iter().all(|&edge| is_settled(edge));
     // The others stay shared as the input had them.

@@ -16,7 +16,9 @@ pub fn run(graph: &mut Graph) -> Folded {
     owners.iter().for_each(|&(_, code)| is_owned[code] = true);
     let mut codes: Vec<_> = graph.ids().filter(|&id| is_owned[id]).collect();
     codes.sort_by_key(|&code| graph.origin(code));
-    let firsts = foldhash::HashMap::from_iter(graph::repeats(graph, &codes, |code, key| graph.encode_identity(code, |edge| edge.target, key)));
+    let firsts = foldhash::HashMap::from_iter(graph::repeats(graph, &codes, |code, key| {
+        graph.encode_identity(code, |edge| edge.target, key)
+    }));
 
     let mut folded = Folded::default();
     for (method, first) in owners.into_iter().filter_map(|(method, code)| Some((method, *firsts.get(&code)?))) {

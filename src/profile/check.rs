@@ -11,8 +11,8 @@ use super::lookalikes::Lookalikes;
 use super::{Coverage, Profile, Report, Requirements};
 use crate::error::Result;
 use crate::format::text;
-use crate::input::Input;
 use crate::graph::Graph;
+use crate::input::Input;
 use crate::link::read_all;
 
 /// How well a profile fits a build. It displays as a list of the stale lines, then the counts.

@@ -66,7 +66,9 @@ impl Profile {
         };
         let find_all = |classes| {
             let mut key = Vec::new();
-            Vec::from_iter(graph.ahead(classes, |class: ClassId| class.0, Need::Bytes).map(|class| find(&mut key, class)))
+            Vec::from_iter(
+                graph.ahead(classes, |class: ClassId| class.0, Need::Bytes).map(|class| find(&mut key, class)),
+            )
         };
         let records = graph.classes.par_chunks(256).map(find_all).collect::<Vec<_>>().concat();
         let same = graph.classes.iter().zip(&records).filter_map(|(&class, &record)| Some((class, record?)));

@@ -70,7 +70,10 @@ impl Reader<'_, '_> {
         let mut place = self.followed;
         while let Some(&edge) = self.graph.edges.get(place) {
             if let Some(&later) = self.graph.edges.get(place + 4 * prefetch::AHEAD) {
-                prefetch::one(self.file.data, if Raw::of(later) == Raw::OtherOffset { later.target.index() } else { 0 });
+                prefetch::one(
+                    self.file.data,
+                    if Raw::of(later) == Raw::OtherOffset { later.target.index() } else { 0 },
+                );
             }
             let raw = edge.target.0;
             let outcome = match Raw::of(edge) {

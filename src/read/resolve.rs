@@ -54,7 +54,9 @@ impl Ids {
                 Raw::OtherOffset => self.at(raw, edge.role()),
                 Raw::TableEntry => {
                     let is_alike = |role: Role| role == edge.role() || role.target() == edge.target_kind();
-                    self.entries.roles[raw as usize].is_some_and(is_alike).then(|| ItemId(self.entries.items[raw as usize]))
+                    self.entries.roles[raw as usize]
+                        .is_some_and(is_alike)
+                        .then(|| ItemId(self.entries.items[raw as usize]))
                 }
             };
             target.map(|target| edge.target = target).is_none()
@@ -95,7 +97,8 @@ impl<'data> Reader<'_, 'data> {
             (std::mem::take(&mut self.strings).number(), std::mem::take(&mut self.decoded).number());
         let mut items = vec![(ItemId(0), Kind::Primitive); decoded.len];
         for id in std::mem::take(&mut self.named_by_offset) {
-            let rank = decoded.rank(self.graph.item(id).offset_as_read() as u32).expect("published items are in the set");
+            let rank =
+                decoded.rank(self.graph.item(id).offset_as_read() as u32).expect("published items are in the set");
             items[rank as usize] = (id, self.graph.kind(id));
         }
         let mut ids = Ids { strings, first_string, decoded, items, entries: Entries::default() };
@@ -120,7 +123,8 @@ fn add_strings(data: &[u8], strings: &Numbered, items: &mut Vec<Item>) -> Result
     let mut starts = strings.offsets();
     starts.push(data.len() as u32);
     let first = items.len();
-    let item = |bounds: &[u32]| Item::new(Kind::String, string_between(data, bounds).unwrap_or_default(), bounds[0], 0, &[]);
+    let item =
+        |bounds: &[u32]| Item::new(Kind::String, string_between(data, bounds).unwrap_or_default(), bounds[0], 0, &[]);
     items.par_extend(starts.par_windows(2).with_min_len(BATCH).map(item));
     let broken = items[first..].iter().position(|item| item.size() == 0);
     broken.map_or(Ok(()), |number| string_between(data, &starts[number..]).map(drop))

@@ -66,7 +66,13 @@ impl<'a, 'data> Scanner<'a, 'data> {
             let code = item.read(self.file)?;
             check_size(item.start as usize, code.body.len())?;
             let at = item.start as usize + code.head_size;
-            waiting.push(Lane { number, at, end: at + code.body.len(), has_tries: code.has_tries(), ..Lane::default() });
+            waiting.push(Lane {
+                number,
+                at,
+                end: at + code.body.len(),
+                has_tries: code.has_tries(),
+                ..Lane::default()
+            });
         }
         let room = waiting.iter().map(|lane| lane.end - lane.at + 1).max().unwrap_or(0);
         if self.notes.len() < LANES * room {

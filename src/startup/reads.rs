@@ -60,7 +60,9 @@ impl Reads {
         });
         let mut run = Run::new(graph);
         prefetch::all(&moments.0);
-        for ((line, method), _) in graph.targets_ahead(called, |(_, method)| method.0, (Role::Code, Need::Edges), |_| ()) {
+        for ((line, method), _) in
+            graph.targets_ahead(called, |(_, method)| method.0, (Role::Code, Need::Edges), |_| ())
+        {
             run.call(method, &mut |read| match read {
                 Read::Item(id) | Read::Head(id) => moments.warm(id, Moment(line)),
                 Read::Slots(method) => callees.push(method),

@@ -63,6 +63,11 @@ fn written(graph: &Graph, plan: &Plan) -> Vec<u8> {
     let mut file = Cursor::new(Vec::new());
     let crc32 = write::write(graph, plan, &mut file).unwrap();
     assert_eq!(crc32, crc32fast::hash(file.get_ref()));
+    for stretch in [1, 7, 256] {
+        let mut in_pieces = Cursor::new(Vec::new());
+        assert_eq!(write::write_in_stretches(graph, plan, &mut in_pieces, stretch).unwrap(), crc32);
+        assert!(in_pieces == file, "stretches of {stretch} give another file");
+    }
     file.into_inner()
 }
 

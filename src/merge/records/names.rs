@@ -49,8 +49,10 @@ pub fn leading_package(path: &str) -> &str {
 
 /// The names that may hold a version, which is quick to see.
 pub fn versioned_records<'data>(graph: &Graph<'data>) -> Vec<(ClassId, Cow<'data, str>)> {
-    let names = graph.ahead(&graph.classes, |class| class.0, Need::Bytes).map(|class| (class, graph.record_name(class)));
-    let likely = names.filter(|(_, name)| name.starts_with(OHPM_STORE.as_bytes()) || memchr::memchr(b'&', name).is_some());
+    let names =
+        graph.ahead(&graph.classes, |class| class.0, Need::Bytes).map(|class| (class, graph.record_name(class)));
+    let likely =
+        names.filter(|(_, name)| name.starts_with(OHPM_STORE.as_bytes()) || memchr::memchr(b'&', name).is_some());
     likely.map(|(class, name)| (class, text::to_str(name))).collect()
 }
 

@@ -73,7 +73,11 @@ impl Table {
         let file = file_of(graph, method, info.as_ref());
         if mode == DebugMode::Pc {
             info = info.map(|_| DebugInfo { first_line: origins.outermost(rows[0].1).line, ..DebugInfo::default() });
+        } else if linked.is_none() {
+            // It keeps the item that it has.
+            info = info.map(|_| DebugInfo::default());
         }
+        rows.shrink_to_fit();
         let has_links = linked.is_some();
         Self {
             method,

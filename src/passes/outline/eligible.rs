@@ -51,9 +51,7 @@ fn shared_between_threads(graph: &Graph) -> PerItem<bool> {
                 if graph.kind(id) == Kind::Method { graph.code_of(MethodId(id)).map(ItemId::from) } else { Some(id) };
             let edges = holder.into_iter().flat_map(|holder| graph.edges(holder));
             pending.extend(
-                edges
-                    .filter(|edge| matches!(edge.target_kind(), Kind::Method | Kind::Literal))
-                    .map(|edge| edge.target),
+                edges.filter(|edge| matches!(edge.target_kind(), Kind::Method | Kind::Literal)).map(|edge| edge.target),
             );
         }
     }
