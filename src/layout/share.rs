@@ -91,8 +91,10 @@ pub fn homes(graph: &Graph) -> Homes {
     if !graph.format.is_dynamic() {
         homes.lodge(class_names(graph, &homes));
     }
-    for candidates in stages.iter().filter(|candidates| candidates.len() > 1) {
-        homes.lodge(graph::repeats(graph, candidates, |id, key| write_key(graph, &homes, id, roles[id], key)));
+    for (now, candidates) in (0..).zip(&stages).filter(|(_, candidates)| candidates.len() > 1) {
+        let settled = std::array::from_fn(|bits| stage(Role::from_bits(bits as u32).target()) < Some(now));
+        let key = |id, key: &mut Vec<u8>| write_key(graph, &homes, &settled, id, roles[id], key);
+        homes.lodge(graph::repeats(graph, candidates, key));
     }
     homes
 }
@@ -107,10 +109,12 @@ fn class_names(graph: &Graph, homes: &Homes) -> Vec<Repeat> {
     graph.ahead(&classes, |id| id, Need::Bytes).filter_map(with_name).collect()
 }
 
-/// Two items share bytes exactly if their keys are equal. `role` is how a literal is used.
-fn write_key(graph: &Graph, homes: &Homes, id: ItemId, role: Option<Role>, key: &mut Vec<u8>) {
+/// Two items share bytes exactly if their keys are equal. `settled` tells by role whether a target's home is known.
+/// `role` is how a literal is used.
+#[inline]
+fn write_key(graph: &Graph, homes: &Homes, settled: &[bool; Role::LIMIT], id: ItemId, role: Option<Role>, key: &mut Vec<u8>) {
     let item = graph.item(id);
-    let is_settled = |edge: Edge| stage(edge.target_kind()) < stage(item.kind);
+    let is_settled = |edge: Edge| settled[edge.role_bits()];
     graph.encode_identity(id, |edge| if is_settled(edge) { homes.of(edge.target) } else { edge.target }, key);
     // Tools that read the output name a literal by its offset, and may give two uses of it one slot. That is
     // harmless within these uses only. Class buffers are bound to their module, and old type data goes by offset.

@@ -1,6 +1,6 @@
 //! Which instructions may run in another frame, and what a call costs. An instruction that is not listed stays.
 
-use foldhash::HashSet;
+use foldhash::{HashMap, HashSet};
 
 use super::types;
 use crate::edit::{Editor, Instruction};
@@ -62,10 +62,10 @@ impl Rules {
     pub fn new(graph: &Graph, editor: &Editor, options: &Options, mode: DebugMode) -> Self {
         let is_dynamic = graph.format.is_dynamic();
         let lists = if is_dynamic { [DYNAMIC_QUIET, DYNAMIC, DYNAMIC_MODULE] } else { [STATIC_QUIET, STATIC, ""] };
-        let mobility = |mnemonic: &str| {
-            let list = lists.iter().position(|list| list.split(' ').any(|listed| listed == mnemonic));
-            list.map_or(Mobility::Fixed, |list| [Mobility::Quiet, Mobility::Visible, Mobility::WithinModule][list])
-        };
+        let listed = lists.into_iter().zip([Mobility::Quiet, Mobility::Visible, Mobility::WithinModule]);
+        let listed: HashMap<_, _> =
+            listed.flat_map(|(list, mobility)| list.split(' ').map(move |mnemonic| (mnemonic, mobility))).collect();
+        let mobility = |mnemonic| listed.get(mnemonic).copied().unwrap_or(Mobility::Fixed);
         Self {
             by_family: editor.families().map(|opcode| mobility(opcode.mnemonic)).collect(),
             is_dynamic,
