@@ -3,11 +3,11 @@
 use std::fmt::Write;
 use std::ops::Range;
 
-use super::data::{CHECKED, Namer, float, own_name};
+use super::data::{Namer, float, own_name};
 use crate::format::Role;
 use crate::format::code::Instruction;
 use crate::format::isa::OperandKind;
-use crate::graph::{CodeId, DebugEvent, DebugInfo, Graph, StringId};
+use crate::graph::{CHECKED, CodeId, DebugEvent, DebugInfo, Graph, StringId};
 
 /// One handler of a try block.
 pub struct Handler {

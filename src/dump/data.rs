@@ -5,9 +5,7 @@ use std::fmt::Write;
 use crate::format::bytes::Cursor;
 use crate::format::literal::{self, Payload};
 use crate::format::{Kind, text};
-use crate::graph::{ClassId, Graph, ItemId, Tag, TagValue};
-
-pub const CHECKED: &str = "the reader checked this item";
+use crate::graph::{CHECKED, ClassId, Graph, ItemId, Tag, TagValue};
 
 /// Gives the text that stands for an item where another refers to it.
 pub type Namer<'a> = &'a mut dyn FnMut(ItemId) -> String;

@@ -20,7 +20,7 @@ pub fn write(graph: &Graph, filter: &Filter, out: &mut dyn Write) -> io::Result<
         writeln!(out, "region {number}: {start:#x}..{end:#x}, {types} types, {slots} slots")?;
     }
     let mut owners = graph.per_item(Vec::new());
-    graph.all_methods().for_each(|method| graph.code_of(method).map_or((), |code| owners[code].push(method)));
+    graph.code_owners().for_each(|(method, code)| owners[code].push(method));
     let picked = if filter.is_empty() { graph.per_item(true) } else { filter.items(graph) };
     let mut ids: Vec<_> = graph.ids().filter(|&id| picked[id] && graph.origin(id) != Item::MADE).collect();
     ids.sort_by_key(|&id| (graph.origin(id), graph.kind(id)));

@@ -5,10 +5,9 @@ use super::{Body, Editor, Instruction, Label, Link, Node, Origin, Positions, Ref
 use crate::format::Role;
 use crate::format::bytes::Sink;
 use crate::format::isa::{Opcode, Operand, OperandKind, Traits};
+use crate::format::known::NO_CACHE;
 use crate::graph::{DebugEvent, Draft, Edge, Graph, Item, ItemId, MethodId};
 
-/// The cache slot that stands for "none". No site may cover it.
-const NO_CACHE: u32 = 0xff;
 const UNPLACED: u32 = u32::MAX;
 
 /// A method's new content, ready for [`Editor::commit`].

@@ -3,11 +3,11 @@
 use super::{Assembled, Editor};
 use crate::format::annotation::{SLOT_NUMBER_CLASS, SLOT_NUMBER_ELEMENT};
 use crate::format::bytes::Sink;
-use crate::format::tags::{self, IS_ANNOTATION};
+use crate::format::flags::{IS_ANNOTATION, IS_PUBLIC};
+use crate::format::tags::{self};
 use crate::format::{Kind, Role};
 use crate::graph::{ClassDefinition, ClassId, Draft, Graph, Item, ItemId, MethodId, Tag, TagValue};
 
-const IS_PUBLIC: u32 = 1;
 /// The type letter of an unsigned 32-bit element.
 const U32: u8 = b'7';
 

@@ -4,8 +4,8 @@ use foldhash::HashMap;
 
 use super::{Editor, Instruction, Origin, Register, Signature, Type};
 use crate::format::Isa;
+use crate::format::flags::IS_STATIC;
 use crate::format::isa::{Opcode, OperandKind, Traits};
-use crate::format::tags::IS_STATIC;
 use crate::graph::{Graph, ItemId};
 
 /// Instructions that read the arguments from the frame without naming them.

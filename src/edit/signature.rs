@@ -1,7 +1,8 @@
 //! The types of static methods.
 
 use crate::format::bytes::Sink;
-use crate::format::tags::{IS_STATIC, PRIMITIVES, shorty_type};
+use crate::format::flags::IS_STATIC;
+use crate::format::tags::{PRIMITIVES, shorty_type};
 use crate::format::{Flavour, Role};
 use crate::graph::{Draft, Graph, ItemId};
 
@@ -54,8 +55,7 @@ impl Signature {
     pub fn of(graph: &Graph, method: ItemId) -> Option<Self> {
         let proto = graph.target(method, Role::Proto)?;
         let mut classes = graph.targets(proto, Role::Type);
-        let codes = graph.bytes(proto).iter().flat_map(|&byte| [byte & 15, byte >> 4]);
-        let mut types = codes.take_while(|&code| code != 0).map(|code| match shorty_type(graph.format.flavour, code) {
+        let mut types = graph.shorty(proto).map(|code| match shorty_type(graph.format.flavour, code) {
             None => classes.next().map(Type::Reference),
             Some("void" | "novalue") => Some(Type::Void),
             Some(name) => Some(Type::Primitive(name)),

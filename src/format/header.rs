@@ -6,6 +6,7 @@ use super::bytes::{Cursor, Sink};
 use super::{Flavour, Table, Version};
 use crate::error::{Error, Result};
 
+/// How bytecode starts, and the VM's `.ap` files too.
 pub const MAGIC: &[u8; 8] = b"PANDA\0\0\0";
 /// The checksum, an Adler-32, lies after the magic and covers everything after itself.
 pub const CHECKSUM: Range<usize> = 8..12;

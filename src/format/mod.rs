@@ -3,8 +3,10 @@
 pub mod annotation;
 pub mod bytes;
 pub mod code;
+pub mod flags;
 pub mod header;
 pub mod isa;
+pub mod known;
 pub mod lines;
 pub mod literal;
 mod opcode;

@@ -22,14 +22,8 @@ pub mod method {
 
 /// A member starts with its class's slot, its type's or proto's slot and its name's offset. Its flags follow.
 pub const MEMBER_FLAGS_AT: usize = 8;
-/// A dynamic method's flags hold its region's number from this bit up.
-pub const REGION_SHIFT: u32 = 16;
 /// The proto slot of a method that has none.
 pub const NO_PROTO: u16 = 0xffff;
-pub const IS_STATIC: u32 = 0x8;
-pub const IS_INTERFACE: u32 = 0x200;
-/// The class flag of an annotation type.
-pub const IS_ANNOTATION: u32 = 0x2000;
 
 /// What follows a tag.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -110,7 +110,7 @@ impl Graph<'_> {
             let _member_counts = (cursor.uleb()?, cursor.uleb()?);
             Ok(ClassDefinition {
                 descriptor,
-                parent: self.target(class, Role::Parent),
+                parent: self.parent(class),
                 flags,
                 tags: self.tags(class.0, cursor)?,
                 fields: self.fields(class).collect(),

@@ -5,8 +5,9 @@ use std::ops::Range;
 use super::query::CHECKED;
 use super::{Edge, Graph, Item, ItemId};
 use crate::format::bytes::{Cursor, Sink, Size, leb_len, uleb_size};
+use crate::format::flags::REGION_SHIFT;
 use crate::format::lines::DebugParts;
-use crate::format::tags::{MEMBER_FLAGS_AT, REGION_SHIFT};
+use crate::format::tags::MEMBER_FLAGS_AT;
 use crate::format::{Form, Kind};
 
 impl Graph<'_> {

@@ -10,6 +10,7 @@
 //! ```
 
 mod ahead;
+mod classes;
 mod debug;
 mod definition;
 mod edit;
@@ -24,12 +25,14 @@ mod store;
 use bumpalo_herd::Herd;
 
 pub use ahead::Need;
+pub use classes::MAX_SUPERTYPES;
 pub use debug::{DebugEvent, DebugInfo};
 pub use definition::{ClassDefinition, MemberDefinition, Tag, TagValue};
 pub use edit::Draft;
 pub use firsts::{Firsts, Repeat, repeats};
 pub use id::{ClassId, CodeId, FieldId, ItemId, MethodId, PerItem, StringId};
 pub use item::{Edge, Item};
+pub use query::CHECKED;
 pub use same::Comparer;
 pub use store::Store;
 
@@ -135,6 +138,11 @@ impl<'data> Graph<'data> {
         let origin = Some(self.origin(id)).filter(|&origin| origin != Item::MADE)?;
         let source = self.sources[..self.sources.partition_point(|source| source.start <= origin)].last()?;
         Some((source, origin - source.start))
+    }
+
+    /// The name of that input, for messages.
+    pub fn input_of(&self, id: impl Into<ItemId>) -> &'data str {
+        self.source_of(id).map_or("", |(source, _)| source.name)
     }
 
     /// Whether the classes reach each item. The others are dead.

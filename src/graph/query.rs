@@ -4,13 +4,14 @@ use super::{ClassId, CodeId, Edge, FieldId, Graph, ItemId, MethodId};
 use crate::error::Error;
 use crate::format::bytes::{Cursor, leb_len};
 use crate::format::code::Code;
-use crate::format::tags::{IS_STATIC, MEMBER_FLAGS_AT, PRIMITIVES, REGION_SHIFT, shorty_type};
+use crate::format::flags::{IS_STATIC, REGION_SHIFT};
+use crate::format::tags::{MEMBER_FLAGS_AT, PRIMITIVES, shorty_type};
 use crate::format::{Form, Kind, Role, annotation, text};
 
 /// Room for most labels.
 const LABEL_SIZE: usize = 64;
 
-pub(super) const CHECKED: &str = "the reader checked this item";
+pub const CHECKED: &str = "the reader checked this item";
 
 impl<'data> Graph<'data> {
     pub fn targets(&self, id: impl Into<ItemId>, role: Role) -> impl Iterator<Item = ItemId> {
@@ -25,8 +26,14 @@ impl<'data> Graph<'data> {
 
     /// The edge that is stored at this position of the item. A null offset has none.
     pub fn edge_at(&self, id: impl Into<ItemId>, at: usize) -> Option<Edge> {
+        self.edge_from(id, at).map(|(_, edge)| edge).filter(|edge| edge.at() == at)
+    }
+
+    /// The first edge at this position of the item or after it, with its number among the item's.
+    pub fn edge_from(&self, id: impl Into<ItemId>, at: usize) -> Option<(usize, Edge)> {
         let edges = self.edges(id);
-        edges.get(edges.partition_point(|edge| edge.at() < at)).copied().filter(|edge| edge.at() == at)
+        let number = edges.partition_point(|edge| edge.at() < at);
+        Some((number, *edges.get(number)?))
     }
 
     /// A string's MUTF-8 text, or a class's descriptor, or a primitive type's name.
@@ -75,6 +82,11 @@ impl<'data> Graph<'data> {
     /// The methods of all classes.
     pub fn all_methods(&self) -> impl Iterator<Item = MethodId> {
         self.classes.iter().flat_map(|&class| self.methods(class))
+    }
+
+    /// Those that have code, each with it.
+    pub fn code_owners(&self) -> impl Iterator<Item = (MethodId, CodeId)> {
+        self.all_methods().filter_map(|method| Some((method, self.code_of(method)?)))
     }
 
     /// The class of a field, a method or an annotation.

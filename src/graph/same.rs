@@ -7,7 +7,7 @@
 use foldhash::{HashSet, HashSetExt};
 
 use super::{Graph, ItemId};
-use crate::format::tags::IS_STATIC;
+use crate::format::flags::IS_STATIC;
 use crate::format::{Form, Kind, Role};
 
 /// Compares items of a left graph with items of a right one. The two may be one graph.

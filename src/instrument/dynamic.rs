@@ -25,15 +25,9 @@
 use super::writer::{NewClass, Writer, add_proto};
 use super::{Build, Recorder};
 use crate::edit::{Body, Editor, Instruction, Origin, Register, Type};
-use crate::format::tags;
+use crate::format::flags::{ARROW_FUNCTION, CONCURRENT, KIND_SHIFT};
+use crate::format::known::{ENTRY_METHODS, HIDDEN_ARGUMENTS};
 use crate::graph::{Graph, MethodId, StringId};
-
-/// A function's kind is in its flags from this bit up.
-const KIND_SHIFT: u32 = 8;
-const ARROW: u32 = 2;
-const CONCURRENT: u32 = 7;
-/// The function, `new.target` and `this`.
-const HIDDEN_ARGUMENTS: u32 = 3;
 
 // The slots of the environment that `install` shares with `report`.
 const SEEN: i64 = 0;
@@ -51,7 +45,7 @@ pub struct Dynamic {
 
 impl Recorder for Dynamic {
     fn prologue(&self, graph: &Graph, editor: &Editor, number: usize, origin: Origin) -> Vec<Instruction> {
-        let is_entry = matches!(graph.name(origin.method), b"func_main_0" | b"patch_main_0")
+        let is_entry = ENTRY_METHODS.map(str::as_bytes).contains(&graph.name(origin.method))
             || graph.flags(origin.method) >> KIND_SHIFT & 7 == CONCURRENT;
         let install = [("definefunc", &[self.install.into(), 0][..]), ("callarg0", &[])];
         let report = [("ldai", &[number as i64][..]), ("stglobalvar", &[self.global.into()])];
@@ -65,7 +59,7 @@ pub fn add_recorder(graph: &mut Graph, editor: &mut Editor, mut class: NewClass)
         [("report", HIDDEN_ARGUMENTS + 1), ("install", HIDDEN_ARGUMENTS)].map(|(name, arguments)| {
             let any = Type::Primitive("any");
             let proto = graph.format.has_protos.then(|| add_proto(graph, any, &vec![any; arguments as usize]));
-            Body::new(class.add_method(graph, name, proto, tags::IS_STATIC | ARROW << KIND_SHIFT), 4, arguments)
+            Body::new(class.add_method(graph, name, proto, ARROW_FUNCTION), 4, arguments)
         });
     let (global, build) = (format!("__{}", class.build.recorder_name()), class.build);
     let recorder = Dynamic { global: graph.intern(global.as_bytes()), install: install.method };

@@ -14,10 +14,12 @@
 //! All threads share these fields without a lock. A race can repeat a report or its number, but loses none.
 
 use super::Recorder;
-use super::writer::{IS_PUBLIC, NewClass, PUBLIC_STATIC, Writer, add_member, add_proto};
+use super::writer::{NewClass, Writer, add_member, add_proto};
 use crate::edit::{Body, Editor, Instruction, Origin, Register, Type};
 use crate::error::{Error, Result};
-use crate::format::tags::{IS_STATIC, PRIMITIVES};
+use crate::format::flags::{IS_PUBLIC, IS_STATIC, PUBLIC_STATIC};
+use crate::format::known::ROOT_CLASS;
+use crate::format::tags::PRIMITIVES;
 use crate::format::{Kind, Version, text};
 use crate::graph::{Draft, Graph, ItemId, MethodId};
 
@@ -125,7 +127,7 @@ pub fn add_recorder(graph: &mut Graph, editor: &mut Editor, mut class: NewClass)
     );
     let (recorder, prefix, unused) = (Static { report: report.method }, class.build.prefix(), Register::UNUSED.into());
     let methods = class.build.methods.len();
-    class.definition.parent = Some(foreign_class(graph, "Lstd/core/Object;"));
+    class.definition.parent = Some(foreign_class(graph, ROOT_CLASS));
     class.finish(graph);
 
     let mut code = Writer::new(graph, editor, initialise);

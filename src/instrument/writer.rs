@@ -2,11 +2,9 @@
 
 use super::Build;
 use crate::edit::{Body, Editor, Label, Node, Origin, Signature, Type};
+use crate::format::flags::{IS_PUBLIC, PUBLIC_STATIC};
 use crate::format::{Kind, tags};
 use crate::graph::{ClassDefinition, ClassId, FieldId, Graph, ItemId, MemberDefinition, MethodId, Tag};
-
-pub const PUBLIC_STATIC: u32 = IS_PUBLIC | tags::IS_STATIC;
-pub const IS_PUBLIC: u32 = 1;
 
 pub struct NewClass<'a> {
     pub build: &'a Build,

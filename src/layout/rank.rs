@@ -3,6 +3,7 @@
 use super::heat::Heat;
 use super::share::Homes;
 use super::{Layout, Order};
+use crate::format::known::ENTRY_METHODS;
 use crate::format::{Kind, Role};
 use crate::graph::{Graph, ItemId, MethodId, Need, PerItem};
 use crate::sort;
@@ -61,7 +62,7 @@ pub struct Ranking {
     heat: Heat,
     /// How many debug info items name each string.
     debug_uses: PerItem<u16>,
-    /// The VM takes the first method with one of these names for its record's entry.
+    /// Those of [`ENTRY_METHODS`] that the graph has.
     entry_names: [Option<ItemId>; 2],
 }
 
@@ -73,7 +74,7 @@ impl Ranking {
                 .targets(debug, Role::DebugString)
                 .for_each(|string| debug_uses[string] = debug_uses[string].saturating_add(1));
         }
-        let entry_names = ["func_main_0", "patch_main_0"].map(|name| graph.find_string(name.as_bytes()).map(|id| id.0));
+        let entry_names = ENTRY_METHODS.map(|name| graph.find_string(name.as_bytes()).map(|id| id.0));
         Self { layout, is_dynamic: graph.format.is_dynamic(), heat, debug_uses, entry_names }
     }
 

@@ -112,7 +112,14 @@ fn class_names(graph: &Graph, homes: &Homes) -> Vec<Repeat> {
 /// Two items share bytes exactly if their keys are equal. `settled` tells by role whether a target's home is known.
 /// `role` is how a literal is used.
 #[inline]
-fn write_key(graph: &Graph, homes: &Homes, settled: &[bool; Role::LIMIT], id: ItemId, role: Option<Role>, key: &mut Vec<u8>) {
+fn write_key(
+    graph: &Graph,
+    homes: &Homes,
+    settled: &[bool; Role::LIMIT],
+    id: ItemId,
+    role: Option<Role>,
+    key: &mut Vec<u8>,
+) {
     let item = graph.item(id);
     let is_settled = |edge: Edge| settled[edge.role_bits()];
     graph.encode_identity(id, |edge| if is_settled(edge) { homes.of(edge.target) } else { edge.target }, key);

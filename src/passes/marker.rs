@@ -2,12 +2,11 @@
 //! They have no fields, so the VM takes them for no module.
 
 use crate::format::Kind;
-use crate::format::tags::{self, IS_STATIC};
+use crate::format::flags::IS_PUBLIC;
+use crate::format::tags::{self};
 use crate::graph::{ClassDefinition, ClassId, Graph, Tag, TagValue};
 
 const PREFIX: &str = "L_pandalink_";
-pub const IS_PUBLIC: u32 = 1;
-pub const IS_PUBLIC_STATIC: u32 = IS_PUBLIC | IS_STATIC;
 
 pub fn is_marker(graph: &Graph, class: ClassId) -> bool {
     graph.text(class).starts_with(PREFIX.as_bytes()) && graph.fields(class).next().is_none()

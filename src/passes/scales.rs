@@ -30,7 +30,7 @@ impl<'a> Scales<'a> {
     /// Lays the graph out, which is the one way to learn exactly what has been saved since the last time.
     pub fn weigh<T>(&mut self, graph: &mut Graph, details: T) -> Result<Saving<T>> {
         self.last = None;
-        let codes: Vec<_> = graph.all_methods().filter_map(|method| Some((method, graph.code_of(method)?))).collect();
+        let codes: Vec<_> = graph.code_owners().collect();
         let size = self.last.insert(layout::plan(graph, self.layout, self.marks)?).0.header.file_size.into();
         // The next pass will move the regions' bounds.
         self.copies.clear();

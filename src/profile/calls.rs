@@ -8,7 +8,7 @@ use foldhash::{HashMap, HashSet};
 
 use crate::format::code::Instruction;
 use crate::format::isa::{OperandKind, Traits};
-use crate::graph::{CodeId, Graph, ItemId, MethodId};
+use crate::graph::{CodeId, Graph, MethodId};
 
 /// The built-in methods that call their first argument at once.
 const ITERATORS: [&str; 11] =
@@ -74,10 +74,7 @@ impl Walk<'_> {
 
     fn run(&mut self, id: CodeId, mut environment: usize) {
         let (graph, code) = (self.graph, self.graph.code(id));
-        let named = |at: usize| -> Option<ItemId> {
-            let edges = graph.edges(id);
-            edges.get(edges.partition_point(|edge| edge.at() < at)).map(|edge| edge.target)
-        };
+        let named = |at: usize| graph.edge_from(id, at).map(|(_, edge)| edge.target);
         let mut registers = vec![Value::Unknown; code.registers.min(256) as usize];
         let (mut accumulator, mut skippable_until) = (Value::Unknown, 0);
         for instruction in code.instructions(graph.format.isa) {

@@ -4,6 +4,7 @@ use foldhash::{HashMap, HashSet};
 use rayon::prelude::*;
 
 use super::{LineKind, Profile, calls, drift, names, prospects};
+use crate::format::known::MODULE_BODY;
 use crate::format::{Kind, Role, text};
 use crate::graph::{ClassId, Graph, ItemId, MethodId, Need};
 use crate::{prefetch, sort};
@@ -86,7 +87,7 @@ impl Profile {
         let is_old = graph.format.is_dynamic()
             && pairs.iter().zip(&by_name).any(|(pair, found)| pair.is_other_version || lacks_some(pair, found));
         let follow = |(pair, found): (&Pair, &Vec<(u32, ItemId)>)| {
-            let body = found.iter().find(|&&(_, method)| graph.name(method) == names::MODULE_BODY.as_bytes());
+            let body = found.iter().find(|&&(_, method)| graph.name(method) == MODULE_BODY.as_bytes());
             let certain = body.map_or(Vec::new(), |&(_, body)| calls::certain(graph, MethodId(body)));
             // In a build that is known to differ, a closure's name may have passed to another without a trace.
             let is_anonymous = |&(_, method): &(_, ItemId)| names::short(graph.name(method)).is_empty();

@@ -5,8 +5,6 @@ use std::borrow::Cow;
 use crate::format::text;
 use crate::graph::{Graph, MethodId};
 
-/// The method that is a module's body.
-pub const MODULE_BODY: &str = "func_main_0";
 /// How the key of a package's record starts where names are not normalized.
 const PACKAGE_STORE: &[u8] = b"pkg_modules..ohpm.";
 

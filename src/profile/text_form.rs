@@ -5,6 +5,7 @@ use std::path::Path;
 
 use super::{Line, LineKind, MAX_TEXT, Profile, names};
 use crate::error::{Error, Result};
+use crate::format::header::MAGIC;
 use crate::format::text;
 use crate::input::Bytes;
 use crate::text_file;
@@ -22,7 +23,7 @@ impl Profile {
             let name = path.display().to_string();
             let bytes = Bytes::load(path).map_err(|error| Error::io("read it", path, &error))?;
             let bytes = bytes.as_ref();
-            if bytes.starts_with(super::import::MAGIC) {
+            if bytes.starts_with(MAGIC) {
                 let advice = format_args!("if it is an .ap file, {IMPORT}");
                 return Err(Error::new("this is a binary file of the VM, not a profile", advice).in_file(name));
             }

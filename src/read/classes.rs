@@ -5,7 +5,8 @@ use super::enums::EnumDefault;
 use super::{Open, Reader};
 use crate::error::{Error, Result};
 use crate::format::bytes::Cursor;
-use crate::format::tags::{self, IS_ANNOTATION, NO_PROTO, PRIMITIVES, Payload, REGION_SHIFT};
+use crate::format::flags::{IS_ANNOTATION, REGION_SHIFT};
+use crate::format::tags::{self, NO_PROTO, PRIMITIVES, Payload};
 use crate::format::{Kind, Role, header, text};
 use crate::graph::{ClassId, Edge, ItemId};
 

@@ -29,14 +29,9 @@ pub fn compare(file: &Graph, inputs: &[Graph], verdict: &mut Verdict) {
             }
         }
     }
-    let is_added = |class: ClassId| is_rewritten && (marker::is_marker(file, class) || is_compilers_own(file, class));
+    let is_added = |class: ClassId| is_rewritten && (marker::is_marker(file, class) || file.is_compilers_own(class));
     let extra = file.classes.iter().filter(|&class| !compared.contains(class) && !is_added(*class));
     verdict.faults.extend(extra.map(|&class| format!("{} is in no input", file.label(class))));
-}
-
-/// One of the compiler's annotation classes. The VM reads only its name.
-fn is_compilers_own(graph: &Graph, class: ClassId) -> bool {
-    graph.text(class).starts_with(b"L_ES") && graph.members(class).next().is_none()
 }
 
 /// Static overloads are sorted by their signatures, since a linker may leave them in any order.
@@ -111,7 +106,7 @@ impl Comparison<'_> {
     /// `is_first` tells whether no earlier input defined the class.
     fn classes(&mut self, pair: &mut Pair, class: ClassId, original: ClassId, is_first: bool) {
         let (file, input, name) = (self.file, pair.input, pair.source(original.0));
-        if !is_first && is_compilers_own(input, original) {
+        if !is_first && input.is_compilers_own(original) {
             return;
         }
         let mut members = sorted_members(file, class).into_iter().peekable();

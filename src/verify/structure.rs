@@ -9,11 +9,9 @@ use super::Verdict;
 use crate::format::bytes::Cursor;
 use crate::format::code::{Code, Instruction};
 use crate::format::isa::OperandKind;
+use crate::format::known::NO_CACHE;
 use crate::format::{Role, text};
 use crate::graph::{CodeId, Graph, ItemId, MethodId};
-
-/// The cache slot that stands for "none", in a method that has at least that many.
-const NO_CACHE: i64 = 0xff;
 
 pub fn check_indexes(graph: &Graph, verdict: &mut Verdict) {
     let source = &graph.sources[0];
@@ -30,7 +28,7 @@ pub fn check_indexes(graph: &Graph, verdict: &mut Verdict) {
         if !graph.has_sorted_methods(class) {
             verdict.faults.push(format!("the methods of {} are not sorted by name", graph.label(class)));
         }
-        let region = |id: ItemId| header.regions.iter().position(|region| region.span.contains(&graph.origin(id)));
+        let region = |id: ItemId| header.region_at(graph.origin(id));
         if graph.members(class).last().is_some_and(|last| region(last) != region(class.0)) {
             verdict.faults.push(format!("{} lies in two index regions", graph.label(class)));
         }
@@ -130,11 +128,11 @@ fn check_registers(graph: &Graph, code: Code, instruction: Instruction) -> Resul
 }
 
 fn check_caches(mut caches: Vec<Range<i64>>) -> Result<i64, String> {
-    let without_cache = caches.iter().any(|slots| slots.start == NO_CACHE);
-    caches.retain(|slots| slots.start != NO_CACHE);
+    let without_cache = caches.iter().any(|slots| slots.start == i64::from(NO_CACHE));
+    caches.retain(|slots| slots.start != i64::from(NO_CACHE));
     caches.sort_unstable_by_key(|slots| slots.start);
     if let Some(pair) = caches.windows(2).find(|pair| pair[0].end > pair[1].start) {
         return Err(format!("two instructions share cache slot {}", pair[1].start));
     }
-    Ok(caches.last().map_or(0, |slots| slots.end).max(if without_cache { NO_CACHE } else { 0 }))
+    Ok(caches.last().map_or(0, |slots| slots.end).max(if without_cache { NO_CACHE.into() } else { 0 }))
 }

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use foldhash::{HashMap, HashMapExt};
 
-use crate::format::tags::IS_ANNOTATION;
+use crate::format::flags::IS_ANNOTATION;
 use crate::format::text;
 use crate::graph::{ClassId, FieldId, Graph, TagValue};
 

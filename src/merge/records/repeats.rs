@@ -23,13 +23,13 @@ pub fn keep_once(graph: &mut Graph, report: &mut Report) -> Result<()> {
         if std::mem::replace(&mut compared_input, input) != input {
             comparer = Comparer::new(graph, graph);
         }
-        if !(is_marker(graph, first) && is_marker(graph, class) || comparer.same_class(first, class)) {
+        if !(graph.is_compilers_own(first) && graph.is_compilers_own(class) || comparer.same_class(first, class)) {
             return Err(conflict(graph, &mut comparer, first, class));
         }
         redirects.push((class.0, first.0));
         redirects.extend(graph.members_by_name(class).into_iter().zip(graph.members_by_name(first)));
         if is_module(graph, class) {
-            let (kept_from, also_in) = (input_of(graph, first).to_owned(), input_of(graph, class).to_owned());
+            let (kept_from, also_in) = (graph.input_of(first).to_owned(), graph.input_of(class).to_owned());
             report.repeats.push(Repeat { module: graph.label(class), kept_from, also_in });
         }
     }
@@ -38,22 +38,13 @@ pub fn keep_once(graph: &mut Graph, report: &mut Report) -> Result<()> {
     Ok(())
 }
 
-/// One of the compiler's own annotation classes. The VM reads only its name, and compilers differ in the rest.
-fn is_marker(graph: &Graph, class: ClassId) -> bool {
-    graph.text(class).starts_with(b"L_ES") && graph.members(class).next().is_none()
-}
-
-fn input_of<'data>(graph: &Graph<'data>, class: ClassId) -> &'data str {
-    graph.source_of(class).map_or("", |(source, _)| source.name)
-}
-
 fn conflict(graph: &Graph, comparer: &mut Comparer, first: ClassId, second: ClassId) -> Error {
     let kind = if is_module(graph, second) { "module" } else { "class" };
-    let (name, earlier) = (graph.label(second), input_of(graph, first));
+    let (name, earlier) = (graph.label(second), graph.input_of(first));
     let cause =
         format!("{kind} {name} is defined differently in {earlier} ({})", difference(graph, comparer, first, second));
     Error::new(cause, "leave one of the two out, or build both from one copy of it, with the same options")
-        .in_file(input_of(graph, second))
+        .in_file(graph.input_of(second))
 }
 
 /// The first thing that tells two classes apart.

@@ -4,7 +4,7 @@ use std::borrow::Cow;
 
 use super::modules::{Language, Module, Modules};
 use crate::format::{Role, text};
-use crate::graph::{CodeId, Graph, ItemId, MethodId};
+use crate::graph::{CHECKED, CodeId, Graph, ItemId, MethodId};
 
 /// The kind of an import.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -82,9 +82,8 @@ fn scan<'data>(graph: &Graph<'data>, method: MethodId, id: CodeId, requests: &mu
         let is_direct = site.opcode.mnemonic == "dynamicimport" && joins.binary_search(&site.pc.into()).is_err();
         match previous.filter(|load| is_direct && load.opcode.mnemonic == "lda.str") {
             Some(load) => {
-                let edges = graph.edges(id);
-                let edge = edges.partition_point(|edge| edge.at() < code.head_size + load.pc as usize);
-                let text = text::to_str(graph.text(edges[edge].target));
+                let (edge, operand) = graph.edge_from(id, code.head_size + load.pc as usize).expect(CHECKED);
+                let text = text::to_str(graph.text(operand.target));
                 requests.named.push(Request { text, how: How::Dynamic, member: method.0, holder: Role::Code, edge });
             }
             None if requests.computed.last() != Some(&method) => requests.computed.push(method),

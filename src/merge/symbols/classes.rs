@@ -2,8 +2,8 @@
 
 use foldhash::{HashMap, HashMapExt};
 
+use super::Names;
 use super::members::Key;
-use super::{Names, input_of};
 use crate::format::text;
 use crate::graph::{ClassId, Comparer, FieldId, Graph, ItemId, MethodId, TagValue};
 
@@ -32,7 +32,7 @@ pub fn unify(graph: &mut Graph, partial: &Names, faults: &mut Vec<String>) -> Ve
 }
 
 fn redefinition(graph: &Graph, what: &str, first: ItemId, second: ItemId) -> String {
-    let (name, first, second) = (graph.full_label(first), input_of(graph, first), input_of(graph, second));
+    let (name, first, second) = (graph.full_label(first), graph.input_of(first), graph.input_of(second));
     format!("{what} redefinition: {name} is defined in {first} and in {second}")
 }
 

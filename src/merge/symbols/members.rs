@@ -5,13 +5,10 @@
 
 use foldhash::{HashMap, HashMapExt, HashSet};
 
-use super::{Names, Report, input_of};
-use crate::format::tags::{IS_INTERFACE, IS_STATIC};
+use super::{Names, Report};
+use crate::format::flags::{IS_INTERFACE, IS_STATIC};
 use crate::format::{Kind, Role};
-use crate::graph::{self, ClassId, Graph, ItemId, PerItem};
-
-/// A search that meets more classes than this, as in a cycle, is left to the VM.
-const MAX_SUPERTYPES: usize = 256;
+use crate::graph::{self, ClassId, Graph, ItemId, MAX_SUPERTYPES, PerItem};
 
 /// What tells the members of one class apart.
 #[derive(Clone, Copy, PartialEq, Eq, Hash)]
@@ -75,11 +72,11 @@ pub fn resolve(graph: &mut Graph, may_lack_members: &Names, report: &mut Report,
 
 fn describe_unresolved(graph: &Graph, references: &[ItemId]) -> String {
     let (member, owner) = (references[0], graph.owner(references[0]));
-    let users: Vec<_> = references.iter().map(|&reference| input_of(graph, reference)).collect();
+    let users: Vec<_> = references.iter().map(|&reference| graph.input_of(reference)).collect();
     let what = graph.kind(member).local().name();
     let namesakes = graph.members(ClassId(owner)).filter(|&other| graph.name(other) == graph.name(member));
     let candidates: String = namesakes.map(|other| format!("; it has {}", graph.full_label(other))).collect();
-    let (name, users, home) = (graph.full_label(member), users.join(", "), input_of(graph, owner));
+    let (name, users, home) = (graph.full_label(member), users.join(", "), graph.input_of(owner));
     format!("unresolved {what}: {name} is used in {users}, but the class in {home} lacks it{candidates}")
 }
 
@@ -126,9 +123,9 @@ impl Search<'_> {
                 return Found::Definition(definition);
             }
             types.push(class);
-            next = graph.target(class, Role::Parent).filter(|_| graph.flags(class) & IS_INTERFACE == 0);
+            next = graph.parent(class).filter(|_| graph.flags(class) & IS_INTERFACE == 0);
         }
-        let has_parent = types.last().is_some_and(|&last| graph.target(last, Role::Parent).is_some());
+        let has_parent = types.last().is_some_and(|&last| graph.parent(last).is_some());
         let absent = if has_parent { Found::LeftToVm } else { Found::Nothing };
         // Interfaces pass on their instance methods and their static fields.
         if key.is_static != is_field {
@@ -136,7 +133,7 @@ impl Search<'_> {
         }
         let (mut seen, mut definitions) = (HashSet::default(), Vec::new());
         while let Some(class) = types.pop() {
-            for interface in graph.targets(class, Role::Interface).filter(|&interface| seen.insert(interface)) {
+            for interface in graph.interfaces(class).filter(|&interface| seen.insert(interface)) {
                 if graph.kind(interface) != Kind::Class {
                     return Found::LeftToVm;
                 }

@@ -170,8 +170,3 @@ fn join<'data>(
     let cause = if faults.len() == 1 { "1 symbol".to_owned() } else { format!("{} symbols", faults.len()) };
     Err(Error::new(cause + " cannot be linked", "give each exactly one definition").with_list(faults))
 }
-
-/// The input that an item came from.
-fn input_of<'data>(graph: &Graph<'data>, id: impl Into<ItemId>) -> &'data str {
-    graph.source_of(id).map_or("", |(source, _)| source.name)
-}

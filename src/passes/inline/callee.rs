@@ -4,8 +4,8 @@ use super::Reason;
 use super::effects::Effect;
 use super::program::{Number, Program};
 use crate::edit::{Body, Flow, Instruction, Liveness, Node, Register};
+use crate::format::flags::IS_STATIC;
 use crate::format::isa::Traits;
-use crate::format::tags::IS_STATIC;
 
 /// The bytes of a move, of a jump, of a try block, and of a row of a line table, as they mostly are.
 const MOVE: i64 = 3;

@@ -141,11 +141,3 @@ pub fn set_source_file(graph: &mut Graph, class: ClassId, file: StringId) {
         graph.replace(class, &definition.draft());
     }
 }
-
-impl Graph<'_> {
-    fn source_file(&self, class: ClassId) -> Option<StringId> {
-        // The tags precede the members, of which there may be very many.
-        let head = self.edges(class).iter().take_while(|edge| !matches!(edge.role(), Role::Field | Role::Method));
-        head.filter(|edge| edge.role() == Role::SourceFile).map(|edge| StringId(edge.target)).next()
-    }
-}

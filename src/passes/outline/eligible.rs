@@ -1,21 +1,18 @@
 //! Which methods sequences may be taken from.
 
 use super::Unit;
+use crate::format::flags::{CONCURRENT, KIND_SHIFT};
 use crate::format::{Kind, Role};
 use crate::graph::{Graph, ItemId, MethodId, PerItem};
 use crate::passes::patterns;
 use crate::profile::Marks;
-
-// A dynamic method's kind of function, in its flags.
-const KIND_SHIFT: u32 = 8;
-const CONCURRENT: u32 = 7;
 
 /// Also returns the patterns that match nothing.
 pub fn units(graph: &Graph, marks: &Marks, patterns: &[String]) -> (Vec<Unit>, Vec<String>) {
     let mut is_excluded = if graph.format.is_dynamic() { shared_between_threads(graph) } else { graph.per_item(false) };
     marks.methods(graph).for_each(|(_, method)| is_excluded[method] = true);
     let unmatched = patterns::mark(graph, patterns, &mut is_excluded);
-    let mut owners: Vec<_> = graph.all_methods().filter_map(|method| Some((graph.code_of(method)?, method))).collect();
+    let mut owners: Vec<_> = graph.code_owners().map(|(method, code)| (code, method)).collect();
     owners.sort_by_key(|&(code, _)| (graph.origin(code), code));
     let units =
         owners.chunk_by(|a, b| a.0 == b.0).map(|sharers| Unit::from_iter(sharers.iter().map(|&(_, method)| method)));

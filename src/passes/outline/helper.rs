@@ -7,16 +7,14 @@ use super::collect::MAX_INPUTS;
 use super::select::Candidate;
 use super::{HELPER_BASE, Site, Unit, types};
 use crate::edit::{Body, Editor, Instruction, Node, Origin, Register, Signature, Type};
+use crate::format::flags::{ARROW_FUNCTION, PUBLIC_STATIC};
 use crate::format::isa::OperandKind;
-use crate::format::{Kind, Role, tags};
+use crate::format::known::HIDDEN_ARGUMENTS;
+use crate::format::{Kind, Role};
 use crate::graph::{ClassId, Graph, ItemId, MemberDefinition, MethodId};
 use crate::passes::{lines, marker};
 use crate::retrace::map::{HELPER_FILE, HELPER_PREFIX};
 
-/// A dynamic function's arguments start with itself, `new.target` and `this`.
-const IMPLICIT_ARGUMENTS: u32 = 3;
-/// An arrow function is the cheapest to define: it has no prototype object.
-const ARROW_FUNCTION: u32 = 2 << 8;
 /// Within these, static code needs no scratch registers.
 const STATIC_FRAME: u32 = 16;
 
@@ -80,7 +78,7 @@ impl Template {
         let Canonical { words, inputs } = Canonical::new(editor, sequence);
         let is_dynamic = graph.format.is_dynamic();
         // The first of four goes as `this`.
-        let first_input = if is_dynamic { IMPLICIT_ARGUMENTS - u32::from(inputs.len() == MAX_INPUTS) } else { 0 };
+        let first_input = if is_dynamic { HIDDEN_ARGUMENTS - u32::from(inputs.len() == MAX_INPUTS) } else { 0 };
         // In their old order, which keeps ranges together.
         let mut locals: Vec<_> = sequence.iter().filter_map(|instruction| instruction.writes()).collect();
         locals.sort_unstable();
@@ -133,7 +131,7 @@ pub fn add(graph: &mut Graph, editor: &mut Editor, templates: Vec<Template>) -> 
             owner: classes[number / per_class].0,
             signature: proto,
             name: graph.intern(format!("{HELPER_PREFIX}{number}").as_bytes()),
-            flags: if is_dynamic { tags::IS_STATIC | ARROW_FUNCTION } else { marker::IS_PUBLIC_STATIC },
+            flags: if is_dynamic { ARROW_FUNCTION } else { PUBLIC_STATIC },
             tags: Vec::new(),
         };
         body.method = MethodId(graph.add(Kind::Method, &definition.draft()));

@@ -6,23 +6,19 @@
 use foldhash::HashSet;
 
 use crate::edit::{Body, Editor, Instruction, Register, Signature, Type};
+use crate::format::flags::{IS_FINAL, IS_PUBLIC};
 use crate::format::isa::Traits;
+use crate::format::known::{OF_CALLER, ROOT_CLASS};
 use crate::format::{Kind, Role};
 use crate::graph::{Graph, ItemId, MethodId};
-use crate::passes::marker::IS_PUBLIC;
-
-const IS_FINAL: u32 = 0x10;
-const ROOT_CLASS: &[u8] = b"Lstd/core/Object;";
-/// Far more than any real class has.
-const MAX_ANCESTORS: usize = 256;
 
 /// The names of the natives that tell which method called them, or count frames, and of the methods that use
 /// `Class.ofCaller`. Names stand for the methods, since a call may be virtual.
 pub fn look_at_caller(graph: &Graph) -> HashSet<ItemId> {
-    let natives = ["ofCaller", "current", "provisionStackTrace", "stackTraceLines", "loadLibraryWithPermissionCheck"];
+    let natives = [OF_CALLER, "current", "provisionStackTrace", "stackTraceLines", "loadLibraryWithPermissionCheck"];
     let asks = |&method: &MethodId| {
         let mut callees = graph.code_of(method).into_iter().flat_map(|code| graph.targets(code, Role::MethodOperand));
-        callees.any(|callee| graph.name(callee) == b"ofCaller")
+        callees.any(|callee| graph.name(callee) == OF_CALLER.as_bytes())
     };
     let natives = natives.into_iter().filter_map(|name| graph.find_string(name.as_bytes())).map(ItemId::from);
     natives.chain(graph.all_methods().filter(asks).filter_map(|method| graph.target(method, Role::Name))).collect()
@@ -40,9 +36,8 @@ pub fn is_open_to_helpers(graph: &Graph, instruction: &Instruction, member: Item
         return flags & IS_PUBLIC != 0;
     }
     // Its access is unknown. It cannot be protected if the user has no foreign ancestor that could have declared it.
-    let ancestors = std::iter::successors(Some(graph.owner(user)), |&class| graph.target(class, Role::Parent));
-    let is_known = |class: ItemId| graph.kind(class) == Kind::Class || graph.text(class) == ROOT_CLASS;
-    ancestors.take(MAX_ANCESTORS).all(|class| is_known(class) && class != graph.owner(member))
+    let is_known = |class: ItemId| graph.kind(class) == Kind::Class || graph.text(class) == ROOT_CLASS.as_bytes();
+    graph.ancestors(graph.owner(user)).all(|class| is_known(class) && class != graph.owner(member))
 }
 
 #[derive(Clone, Copy)]

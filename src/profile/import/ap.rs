@@ -8,6 +8,7 @@ use scroll::Pread;
 
 use super::{Event, Thread};
 use crate::error::{Error, Result};
+use crate::format::header::MAGIC;
 
 const VERSIONS: RangeInclusive<u8> = 8..=16;
 /// From this version, a record's name is a key into a pool.
@@ -90,7 +91,7 @@ fn is_prototype_chain(reader: &Reader) -> bool {
 
 /// Returns the version.
 fn check_header(file: &[u8]) -> Result<u8> {
-    let mut header = Reader { file, at: super::MAGIC.len() };
+    let mut header = Reader { file, at: MAGIC.len() };
     let version = header.take(4)?;
     let &[0, 0, 0, version] = version else {
         return Err(Error::new("this is bytecode, not an .ap profile", "name the app's bytecode with --abc"));

@@ -18,13 +18,12 @@ pub use until::Until;
 use self::bytecode::Bytecode;
 use super::{LineKind, MAX_TEXT, Profile, names};
 use crate::error::{Error, Result};
+use crate::format::header::MAGIC;
+use crate::format::known::MODULE_BODY;
 use crate::graph::{Graph, MethodId};
 use crate::input::Input;
 use crate::instrument::Call;
 use crate::summary::grouped;
-
-/// How `.ap` files start, and bytecode too.
-pub(super) const MAGIC: &[u8] = b"PANDA\0\0\0";
 
 /// What is taken from recordings.
 #[derive(Clone, Debug, Default, clap::Args)]
@@ -89,7 +88,7 @@ struct Thread<'a> {
 
 /// The VM calls a file that is not merged `_GLOBAL::func_main_0`.
 fn record_of_entry(entry: &[u8]) -> &[u8] {
-    entry.strip_suffix(b"::func_main_0").unwrap_or(entry)
+    entry.strip_suffix(MODULE_BODY.as_bytes()).and_then(|rest| rest.strip_suffix(b"::")).unwrap_or(entry)
 }
 
 #[derive(Clone, Copy)]

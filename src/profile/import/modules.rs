@@ -5,7 +5,7 @@ use memchr::memmem::Finder;
 
 use super::stamp::Stamp;
 use super::{Event, Thread};
-use crate::profile::names::MODULE_BODY;
+use crate::format::known::MODULE_BODY;
 use crate::text_file;
 
 pub const HILOG_MARK: &str = "current executing file's name ";

@@ -5,6 +5,7 @@ use std::str::FromStr;
 use super::stamp::time_of_day;
 use super::{Event, Thread};
 use crate::error::{Error, Result};
+use crate::format::known::MODULE_BODY;
 use crate::format::text;
 use crate::profile::names;
 
@@ -85,7 +86,7 @@ fn names_method(name: &str) -> impl Fn(&Event) -> bool {
         let forms = [&event.method, names::short(&event.method), names::without_signature(&event.method)];
         match (record, forms.contains(&&*method)) {
             (Some(_), is_method) => is_method && is_record(),
-            (None, is_method) => is_method || (*event.method == *names::MODULE_BODY.as_bytes() && is_record()),
+            (None, is_method) => is_method || (*event.method == *MODULE_BODY.as_bytes() && is_record()),
         }
     }
 }

@@ -1,12 +1,13 @@
 //! Finds the modules that start-up evaluates without calling anything in them.
 
 use crate::dump::source_name;
+use crate::format::known::ENTRY_METHODS;
 use crate::format::text;
 use crate::merge::records::{self, How};
 use crate::report::survey::{By, FileSurvey, Key, Survey};
 
 /// The methods that run as part of evaluating a module, dynamic and static.
-const EVALUATION: [&str; 5] = ["func_main_0", "patch_main_0", "static_initializer", "<cctor>", "_$init$_"];
+const EVALUATION: [&str; 5] = [ENTRY_METHODS[0], ENTRY_METHODS[1], "static_initializer", "<cctor>", "_$init$_"];
 
 /// A module that start-up evaluates without calling anything in it: a candidate for `import lazy`.
 #[derive(Clone, Debug, serde::Serialize)]

@@ -2,7 +2,7 @@
 
 use foldhash::HashMap;
 
-use crate::format::tags::IS_ANNOTATION;
+use crate::format::flags::IS_ANNOTATION;
 use crate::graph::{ClassId, Graph};
 use crate::merge::records;
 

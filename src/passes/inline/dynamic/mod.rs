@@ -17,15 +17,13 @@ use super::rules::{Argument, Binding, Place, Private, Refused, Rules, Site};
 use super::splice::Writer;
 use super::{Kind, Reason};
 use crate::edit::Instruction;
+use crate::format::flags::{ARROW, KIND_SHIFT, ORDINARY};
+use crate::format::known::HIDDEN_ARGUMENTS;
 use calls::Calls;
 use roles::{Role, Roles};
 use scan::Scan;
 use variables::{Function, Variables};
 
-/// A function's kind, in its flags.
-const KIND_SHIFT: u32 = 8;
-const ORDINARY: u32 = 1;
-const ARROW: u32 = 2;
 /// Takes away some of the three arguments that precede the declared ones.
 const CALL_TYPE: &[u8] = b"L_ESCallTypeAnnotation;";
 /// The `lda` before a call, and the call with one argument.
@@ -131,7 +129,8 @@ impl Rules for Dynamic<'_> {
     fn enter(&self, out: &mut Writer, _: &Binding<Terms>, call: &Instruction) -> Vec<Option<Argument>> {
         out.take_back("lda");
         // The function and `new.target` come first, then `this`.
-        let mut arguments = vec![None; if self.roles.of(call.opcode) == Role::CallThis { 2 } else { 3 }];
+        let mut arguments =
+            vec![None; HIDDEN_ARGUMENTS as usize - usize::from(self.roles.of(call.opcode) == Role::CallThis)];
         call.reads(|register| arguments.push(Some(Argument { register, mov: "mov" })));
         arguments
     }

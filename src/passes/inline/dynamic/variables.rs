@@ -10,10 +10,10 @@ use rayon::prelude::*;
 
 use super::imports::Imports;
 use super::scan::{Action, Event, Scan, Variable};
+use crate::format::known::MODULE_BODY;
 use crate::graph::ItemId;
 use crate::passes::inline::program::{Number, Program};
 
-const ENTRY: &[u8] = b"func_main_0";
 /// Of scopes and of functions, so that a level always fits the narrow instructions, and finding a scope is quick.
 const MAX_DEPTH: u32 = 255;
 
@@ -120,7 +120,7 @@ impl<'a> Record<'a> {
     /// There is none unless every access to a variable is accounted for.
     fn new(program: &Program, scans: &'a [Scan], methods: Range<Number>) -> Option<Self> {
         let (first, scans) = (methods.start, &scans[methods.clone()]);
-        let is_entry = |&method: &Number| program.graph.name(program.methods[method]) == ENTRY;
+        let is_entry = |&method: &Number| program.graph.name(program.methods[method]) == MODULE_BODY.as_bytes();
         let entry = methods.clone().find(is_entry).filter(|_| !scans.iter().any(|scan| scan.is_opaque))?;
         let mut record = Self { first, scans, homes: vec![None; scans.len()], stored: HashMap::default() };
         let scopes = record.place_methods(program, entry)?;

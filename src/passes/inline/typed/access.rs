@@ -3,13 +3,11 @@
 use foldhash::HashSet;
 
 use super::hierarchy::Hierarchy;
-use super::{IS_PRIVATE, IS_PROTECTED, IS_PUBLIC};
 use crate::format::Role;
+use crate::format::flags::{IS_PRIVATE, IS_PROTECTED, IS_PUBLIC};
+use crate::format::known::OF_CALLER;
 use crate::graph::{Edge, Graph, ItemId};
 use crate::passes::inline::program::{Number, Program};
-
-/// `Class.ofCaller` gives the class of the frame below the one that asks.
-const OF_CALLER: &[u8] = b"ofCaller";
 
 #[derive(Default)]
 struct Needs {
@@ -28,8 +26,8 @@ impl Access {
         let calls = |method: Number, is_it: &dyn Fn(&[u8]) -> bool| {
             operands(program, method).any(|edge| edge.role() == Role::MethodOperand && is_it(graph.name(edge.target)))
         };
-        let can_ask = graph.find_string(OF_CALLER).is_some();
-        let watches = program.each(|method| can_ask && calls(method, &|name| name == OF_CALLER));
+        let can_ask = graph.find_string(OF_CALLER.as_bytes()).is_some();
+        let watches = program.each(|method| can_ask && calls(method, &|name| name == OF_CALLER.as_bytes()));
         // By name, since a call may be virtual.
         let watchers = program.methods.iter().zip(&watches).filter(|(_, watches)| **watches);
         let watchers: HashSet<_> = watchers.map(|(&method, _)| graph.name(method)).collect();

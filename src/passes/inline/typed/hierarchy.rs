@@ -8,16 +8,14 @@ use std::sync::{Arc, RwLock};
 
 use foldhash::{HashMap, HashSet};
 
-use super::{IS_ABSTRACT, IS_PROTECTED, IS_PUBLIC, is_library};
-use crate::format::tags::{IS_INTERFACE, IS_STATIC};
+use super::is_library;
+use crate::format::flags::{IS_ABSTRACT, IS_INTERFACE, IS_PROTECTED, IS_PUBLIC, IS_STATIC};
+use crate::format::known::ROOT_CLASS;
 use crate::format::{Kind, Role};
-use crate::graph::{Graph, ItemId};
+use crate::graph::{Graph, ItemId, MAX_SUPERTYPES};
 
-/// With more supertypes than this, as in a cycle, nothing is known of a class.
-const MAX_SUPERTYPES: usize = 256;
 /// With more subtypes than this, nothing is known of a method's implementations.
 const MAX_SUBTYPES: usize = 1024;
-pub const ROOT_CLASS: &[u8] = b"Lstd/core/Object;";
 /// What the root class implements, in any release.
 const ROOT_METHODS: [&str; 6] = ["toString", "toLocaleString", "hasOwnProperty", "hashCode", "$_hashCode", "equals"];
 
@@ -47,10 +45,8 @@ impl<'a> Hierarchy<'a> {
         for &class in &graph.classes {
             let (mut types, mut next) = (vec![class.0], 0);
             while let Some(&known) = types.get(next).filter(|_| types.len() <= MAX_SUPERTYPES) {
-                let direct =
-                    graph.edges(known).iter().take_while(|edge| !matches!(edge.role(), Role::Field | Role::Method));
-                for edge in direct.filter(|edge| matches!(edge.role(), Role::Parent | Role::Interface)) {
-                    types.extend((!types.contains(&edge.target)).then_some(edge.target));
+                for supertype in graph.parent(known).into_iter().chain(graph.interfaces(known)) {
+                    types.extend((!types.contains(&supertype)).then_some(supertype));
                 }
                 next += 1;
             }
@@ -66,14 +62,6 @@ impl<'a> Hierarchy<'a> {
         hierarchy
     }
 
-    /// The class and its parents, up to the first foreign one.
-    pub fn ancestors(&self, class: ItemId) -> impl Iterator<Item = ItemId> {
-        let parent = |&class: &ItemId| {
-            self.graph.edges(class).first().filter(|edge| edge.role() == Role::Parent).map(|it| it.target)
-        };
-        std::iter::successors(Some(class), parent).take(MAX_SUPERTYPES)
-    }
-
     /// With the class itself. There are none if it is foreign, or has too many.
     pub fn supertypes(&self, class: ItemId) -> Option<&[ItemId]> {
         self.supertypes.get(&class).map(Vec::as_slice)
@@ -85,7 +73,7 @@ impl<'a> Hierarchy<'a> {
 
     /// Whether it has no foreign ancestor but the root class.
     pub fn has_known_ancestors(&self, class: ItemId) -> bool {
-        self.ancestors(class).last().is_some_and(|last| self.graph.text(last) == ROOT_CLASS)
+        self.graph.ancestors(class).last().is_some_and(|last| self.graph.text(last) == ROOT_CLASS.as_bytes())
     }
 
     /// Whether the VM can load it with nothing but this file and the library.
@@ -121,9 +109,9 @@ impl<'a> Hierarchy<'a> {
     pub fn dispatch(&self, class: ItemId, named: ItemId) -> Option<ItemId> {
         let (graph, supertypes) = (self.graph, self.supertypes(class)?);
         let is_interface = |class: ItemId| graph.flags(class) & IS_INTERFACE != 0;
-        for ancestor in self.ancestors(class).filter(|&it| graph.kind(it).is_foreign() || !is_interface(it)) {
+        for ancestor in self.graph.ancestors(class).filter(|&it| graph.kind(it).is_foreign() || !is_interface(it)) {
             if graph.kind(ancestor).is_foreign() {
-                let may_have_it = graph.text(ancestor) != ROOT_CLASS
+                let may_have_it = graph.text(ancestor) != ROOT_CLASS.as_bytes()
                     || ROOT_METHODS.iter().any(|it| it.as_bytes() == graph.name(named));
                 (!may_have_it).then_some(())?;
             } else if let Some(method) = self.own(ancestor, named)? {
@@ -132,7 +120,7 @@ impl<'a> Hierarchy<'a> {
         }
         // No class has it, so it is the default of the one interface that extends all others that have it.
         let mut declared = Vec::new();
-        for &supertype in supertypes.iter().filter(|&&it| graph.text(it) != ROOT_CLASS) {
+        for &supertype in supertypes.iter().filter(|&&it| graph.text(it) != ROOT_CLASS.as_bytes()) {
             (graph.kind(supertype) == Kind::Class).then_some(())?;
             declared.extend(self.own(supertype, named)?);
         }
@@ -165,6 +153,6 @@ impl<'a> Hierarchy<'a> {
             implementations.classes.iter().filter(|it| it.1 != method && self.is_subtype(it.0, owner)).map(|it| it.0)
         };
         let all: HashSet<_> = others().collect();
-        others().filter(|&class| !self.ancestors(class).skip(1).any(|ancestor| all.contains(&ancestor))).collect()
+        others().filter(|&class| !self.graph.ancestors(class).skip(1).any(|ancestor| all.contains(&ancestor))).collect()
     }
 }

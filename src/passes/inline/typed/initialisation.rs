@@ -3,15 +3,13 @@
 use foldhash::{HashMap, HashSet};
 
 use super::hierarchy::Hierarchy;
-use super::{IS_PRIVATE, IS_PROTECTED, is_library};
+use super::is_library;
 use crate::edit::Type;
+use crate::format::flags::{IS_PRIVATE, IS_PROTECTED, IS_STATIC, IS_VOLATILE};
 use crate::format::isa::Traits;
-use crate::format::tags::IS_STATIC;
 use crate::graph::{ClassId, Graph, ItemId};
 use crate::passes::inline::effects::Effect;
 use crate::passes::inline::program::Program;
-
-const IS_VOLATILE: u32 = 0x40;
 
 pub struct Initialisation {
     silent: HashSet<ItemId>,

@@ -12,7 +12,8 @@ use super::rules::{Argument, Binding, Place, Refused, Rules, Site};
 use super::splice::Writer;
 use super::{Kind, Reason};
 use crate::edit::{Instruction, Signature, Type};
-use crate::format::tags::{IS_INTERFACE, IS_STATIC};
+use crate::format::flags::{IS_FINAL, IS_INTERFACE, IS_NATIVE, IS_PRIVATE, IS_STATIC};
+use crate::format::known::ROOT_CLASS;
 use crate::graph::{Graph, ItemId, MethodId};
 use access::Access;
 use entry::{Guard, Terms};
@@ -20,12 +21,6 @@ use hierarchy::Hierarchy;
 use initialisation::Initialisation;
 use receivers::{Calls, Dispatch, Known, Object};
 
-const IS_PUBLIC: u32 = 0x1;
-const IS_PRIVATE: u32 = 0x2;
-const IS_PROTECTED: u32 = 0x4;
-const IS_FINAL: u32 = 0x10;
-const IS_NATIVE: u32 = 0x100;
-const IS_ABSTRACT: u32 = 0x400;
 /// With more tests than these, a guard is slower than the call.
 const MAX_EXCLUDED: usize = 2;
 
@@ -55,7 +50,7 @@ fn is_library(graph: &Graph, class: ItemId) -> bool {
 /// An array, a union, or the root class.
 fn may_hold_array(graph: &Graph, class: ItemId) -> bool {
     let descriptor = graph.text(class);
-    !descriptor.starts_with(b"L") || descriptor == hierarchy::ROOT_CLASS
+    !descriptor.starts_with(b"L") || descriptor == ROOT_CLASS.as_bytes()
 }
 
 impl<'a> Typed<'a> {
@@ -166,7 +161,7 @@ impl<'a> Typed<'a> {
         // The call initialises the class that it names. That of a running method has been, and so have its parents.
         let (named_class, mut running) =
             (graph.owner(named), place.enclosing.iter().map(|outer| program.class_of(outer.callee)));
-        let extends_it = |class| self.hierarchy.ancestors(class).any(|ancestor| ancestor == named_class);
+        let extends_it = |class| self.hierarchy.graph.ancestors(class).any(|ancestor| ancestor == named_class);
         let is_settled =
             self.initialisation.is_silent(graph, named_class) || extends_it(root_class) || running.any(extends_it);
         let mut terms = Terms { guard: target.guard, checked, cast: None, trigger: None, objects: Vec::new() };

@@ -2,15 +2,15 @@
 
 use super::entry::accumulator_position;
 use crate::edit::{Flow, Instruction, Register, Signature, Type};
+use crate::format::flags::{IS_STATIC, IS_SYNCHRONIZED};
 use crate::format::isa::{Opcode, Traits};
-use crate::format::tags::{IS_STATIC, shorty_type};
+use crate::format::tags::shorty_type;
 use crate::format::{Isa, Kind};
 use crate::graph::{Graph, ItemId};
 use crate::passes::inline::forward::{self, Facts};
 use crate::passes::inline::program::{Number, Program};
 use crate::passes::inline::rules::Site;
 
-const IS_SYNCHRONIZED: u32 = 0x20;
 /// A method with more registers than this can neither take a copy nor be one.
 const MAX_FRAME: u32 = 256;
 
@@ -205,7 +205,7 @@ fn sites(program: &Program, roles: &Roles, method: Number, stores: &mut bool) ->
 /// The class that a method returns, if it returns an object.
 fn result_class(graph: &Graph, method: ItemId) -> Option<ItemId> {
     let proto = graph.signature(method)?;
-    let is_object = shorty_type(graph.format.flavour, graph.bytes(proto).first()? & 15).is_none();
+    let is_object = shorty_type(graph.format.flavour, graph.shorty(proto).next().unwrap_or(0)).is_none();
     graph.edges(proto).first().filter(|_| is_object).map(|edge| edge.target)
 }
 
