@@ -16,7 +16,7 @@ use std::process::ExitCode;
 use clap::{Parser, Subcommand};
 
 use crate::error::{Error, Result};
-use crate::format::InstructionSet;
+use crate::format::{InstructionSet, Isa};
 use crate::input::{self, Input};
 
 const EXAMPLES: &str = "\
@@ -104,9 +104,13 @@ pub fn main() -> ExitCode {
 
 /// 0 is one for each core.
 fn start_threads(count: usize, is_small: bool) {
-    let prepare = move |_| {
+    let prepare = move |thread| {
         if !is_small {
             grow_heap();
+        }
+        // The first thread will need this table once it has opened the inputs.
+        if thread == 1 {
+            Isa::dynamic();
         }
     };
     prepare(0);

@@ -85,13 +85,15 @@ pub fn verify(file: &Input, against: &[Input]) -> Result<Verdict> {
 
 fn verify_bytecode(file: &Input, against: &[Input], verdict: &mut Verdict) -> Result<()> {
     let arena = Herd::new();
-    let graph = link::read_all(std::slice::from_ref(file), &arena)?.remove(0);
+    let inputs = (!against.is_empty()).then(|| link::read_all(against, &arena));
+    // Linking renumbers operands, after which code may fit a second instruction set.
+    let isa = inputs.iter().flatten().find_map(|inputs| symbols::default_set(inputs));
+    let graph = link::read_all_with_hint(std::slice::from_ref(file), &arena, isa)?.remove(0);
     verdict.classes += graph.classes.len();
     verdict.methods += graph.all_methods().count();
     structure::check_indexes(&graph, verdict);
     let mut code_faults = structure::check_methods(&graph);
-    if !against.is_empty() {
-        let mut inputs = link::read_all(against, &arena)?;
+    if let Some(mut inputs) = inputs.transpose()? {
         if !code_faults.is_empty() {
             // The compiler made these, and not the link.
             let old: HashSet<_> = inputs.iter().flat_map(structure::check_methods).collect();

@@ -3,6 +3,8 @@
 use std::fs;
 use std::path::PathBuf;
 
+use pandalink::{Input, InstructionSet};
+
 use crate::common::{fixture, repair_checksum, scratch};
 use crate::{Link, assembled, assert_holds, demo};
 
@@ -37,6 +39,16 @@ fn code_that_both_instruction_sets_accept_is_never_guessed() {
         let link = Link::new(&["--isa", isa], &input);
         crate::pandalink(args!["verify", "--isa", isa, link.output, "--against", input[0]]).ok();
         assert_holds(&crate::pandalink(args!["dump", "--isa", isa, link.output]).ok().stdout, &[mnemonic]);
+    }
+}
+
+#[test]
+fn an_output_that_fits_both_sets_is_verified_under_that_of_its_inputs() {
+    for set in [InstructionSet::Release7, InstructionSet::Release7Beta] {
+        let inputs = [Input::open(&assembled(&["ambiguous"])[0]).unwrap().with_isa(Some(set))];
+        let output = Input::from_bytes("out.abc", pandalink::link(&inputs, &Default::default()).unwrap().bytes);
+        assert!(pandalink::verify(&output, &[]).unwrap_err().to_string().contains("both instruction sets"));
+        assert!(pandalink::verify(&output, &inputs).unwrap().passed(), "{set}");
     }
 }
 

@@ -142,6 +142,13 @@ fn check_method_order(graph: &Graph) -> Result<()> {
     Err(graph.locate(class, Error::new(cause, DAMAGED)))
 }
 
+/// The instruction set that a link of these inputs gives if no option names one.
+pub fn default_set(graphs: &[Graph]) -> Option<InstructionSet> {
+    let is_static = graphs.iter().all(|graph| !graph.format.is_dynamic());
+    let newest = graphs.iter().map(|graph| graph.format.version).max().filter(|_| is_static)?;
+    dialects::common_set(graphs, InstructionSet::of(newest)).ok()
+}
+
 /// Joins the inputs as any link to `output`'s instruction set would have that succeeded, whatever its flags.
 pub fn link_like<'data>(output: &Graph, graphs: Vec<Graph<'data>>) -> Result<Graph<'data>> {
     super::check_one_flavour(output, &graphs)?;
