@@ -7,6 +7,15 @@ use crate::error::Result;
 /// The annotation by which the VM sizes a method's inline cache array, and its element.
 pub const SLOT_NUMBER_CLASS: &[u8] = b"L_ESSlotNumberAnnotation;";
 pub const SLOT_NUMBER_ELEMENT: &[u8] = b"SlotNumber";
+/// Takes away some of the three arguments that precede a dynamic function's declared ones.
+pub const CALL_TYPE_CLASS: &[u8] = b"L_ESCallTypeAnnotation;";
+/// The dynamic VM reads the elements of these as numbers, whatever their types.
+pub const NUMERIC_CLASSES: [&[u8]; 4] = [
+    SLOT_NUMBER_CLASS,
+    CALL_TYPE_CLASS,
+    b"L_ESExpectedPropertyCountAnnotation;",
+    b"L_ESConcurrentModuleRequestsAnnotation;",
+];
 
 /// What an element's 32-bit value is.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]

@@ -56,7 +56,7 @@ impl Reader<'_, '_> {
     }
 
     fn read_annotation(&mut self, item: Open, cursor: &mut Cursor) -> Result<()> {
-        self.slot_edge(item, &mut { *cursor }, self.file.region_at(item.start)?, Role::Owner)?;
+        let class = self.slot_edge(item, &mut { *cursor }, self.file.region_at(item.start)?, Role::Owner)?;
         for element in annotation::elements(cursor)? {
             self.offset_edge(item, &mut Cursor::new(self.file.data, element.at), Role::Name)?;
             let role = match element.meaning() {
@@ -74,6 +74,12 @@ impl Reader<'_, '_> {
                     return Err(Error::unsupported(element.at, cause));
                 }
             };
+            // These names are short enough for their length to take one byte.
+            let name = self.file.data.get(class as usize + 1..).unwrap_or_default();
+            if self.file.format.is_dynamic() && annotation::NUMERIC_CLASSES.iter().any(|known| name.starts_with(known))
+            {
+                return Err(Error::damaged(element.at, "an annotation holds an offset where the VM reads a number"));
+            }
             self.edge(item, element.value_at(), role, element.value);
         }
         Ok(())

@@ -5,6 +5,7 @@ use std::io::Cursor;
 use bumpalo_herd::Herd;
 
 use super::read;
+use crate::format::annotation::SLOT_NUMBER_CLASS;
 use crate::format::bytes::Sink;
 use crate::format::{Kind, Role};
 use crate::graph::{Draft, Graph, ItemId};
@@ -99,4 +100,20 @@ fn a_large_literal_with_very_many_slots_is_refused() {
     let checksum = simd_adler32::adler32(&&file[12..]);
     file[8..12].copy_from_slice(&checksum.to_le_bytes());
     assert!(refusal(&file).unwrap().contains("too many separate owners"));
+}
+
+/// Linking would move the target, and so change the number.
+#[test]
+fn an_offset_where_the_vm_reads_a_number_is_refused() {
+    let file = demo_with(|graph| {
+        let old = graph.all_methods().find_map(|method| graph.annotation(method, SLOT_NUMBER_CLASS)).unwrap();
+        let (mut draft, name) = (Draft::default(), graph.target(old, Role::Name).unwrap());
+        draft.refer(Role::Owner, graph.owner(old));
+        draft.put_u16(1);
+        draft.refer(Role::Name, name);
+        draft.refer(Role::StringValue, name);
+        draft.put(b"C");
+        graph.replace(old, &draft);
+    });
+    assert!(refusal(&file).unwrap().contains("an offset where the VM reads a number"));
 }

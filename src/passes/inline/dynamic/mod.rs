@@ -17,6 +17,7 @@ use super::rules::{Argument, Binding, Place, Private, Refused, Rules, Site};
 use super::splice::Writer;
 use super::{Kind, Reason};
 use crate::edit::Instruction;
+use crate::format::annotation::CALL_TYPE_CLASS;
 use crate::format::flags::{ARROW, KIND_SHIFT, ORDINARY};
 use crate::format::known::HIDDEN_ARGUMENTS;
 use calls::Calls;
@@ -24,8 +25,6 @@ use roles::{Role, Roles};
 use scan::Scan;
 use variables::{Function, Variables};
 
-/// Takes away some of the three arguments that precede the declared ones.
-const CALL_TYPE: &[u8] = b"L_ESCallTypeAnnotation;";
 /// The `lda` before a call, and the call with one argument.
 const CALL: i64 = 5;
 /// The load of a variable, and the `sta` after it.
@@ -78,7 +77,7 @@ impl<'a> Dynamic<'a> {
             (program.methods[callee], self.variables.placed[callee].as_ref().map_or(u32::MAX, |placed| placed.reach));
         let is_plain = matches!(program.graph.flags(id) >> KIND_SHIFT, ORDINARY | ARROW)
             && self.scans[callee].can_move
-            && program.graph.annotation(id, CALL_TYPE).is_none();
+            && program.graph.annotation(id, CALL_TYPE_CLASS).is_none();
         let is_tied = reach > 0 || self.scans[callee].uses_module;
         if !is_plain {
             Some(Reason::NeedsFrame)
