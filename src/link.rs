@@ -58,7 +58,7 @@ pub struct Options {
 
 impl Options {
     fn changes_items(&self) -> bool {
-        self.instrument || self.merge.first_given().is_some() || self.passes.changes_positions()
+        self.instrument || self.merge.first_given().is_some() || self.passes.runs_a_pass()
     }
 }
 

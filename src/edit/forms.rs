@@ -1,6 +1,8 @@
 //! What the editor derives from an instruction set's table, and making new instructions.
 
-use foldhash::HashMap;
+use std::sync::OnceLock;
+
+use foldhash::{HashMap, HashMapExt};
 
 use super::{Editor, Instruction, Origin, Register, Signature, Type};
 use crate::format::Isa;
@@ -35,19 +37,25 @@ pub enum Span {
 pub struct Forms {
     families: Vec<Family>,
     by_mnemonic: HashMap<&'static str, u16>,
-    by_code: Vec<u16>,
+    by_position: Vec<u16>,
 }
 
 impl Forms {
-    pub fn new(isa: &'static Isa) -> Self {
-        let mut forms = Self { families: Vec::new(), by_mnemonic: HashMap::default(), by_code: vec![0; 1 << 16] };
+    pub fn for_isa(isa: &'static Isa) -> &'static Self {
+        static KNOWN: [OnceLock<Forms>; 5] = [const { OnceLock::new() }; 5];
+        KNOWN[isa.set.map_or(0, |set| 1 + set as usize)].get_or_init(|| Self::new(isa))
+    }
+
+    fn new(isa: &'static Isa) -> Self {
+        let by_mnemonic = HashMap::with_capacity(isa.opcodes().len());
+        let mut forms = Self { families: Vec::new(), by_mnemonic, by_position: Vec::new() };
         for opcode in isa.opcodes() {
             let number = *forms.by_mnemonic.entry(opcode.mnemonic).or_insert_with(|| {
                 let reads_frame = READ_THE_FRAME.iter().any(|part| opcode.mnemonic.contains(part));
                 forms.families.push(Family { encodings: Vec::new(), reads_frame, span: span(opcode) });
                 forms.families.len() as u16 - 1
             });
-            forms.by_code[usize::from(opcode.code)] = number;
+            forms.by_position.push(number);
             forms.families[usize::from(number)].encodings.push(opcode);
         }
         forms.families.iter_mut().for_each(|family| family.encodings.sort_by_key(|opcode| opcode.size));
@@ -56,7 +64,7 @@ impl Forms {
 
     #[inline]
     pub fn of(&self, opcode: &Opcode) -> &Family {
-        &self.families[usize::from(self.by_code[usize::from(opcode.code)])]
+        &self.families[usize::from(self.by_position[opcode.position()])]
     }
 }
 
@@ -107,7 +115,7 @@ impl Editor {
     /// A number that the encodings of one mnemonic have in common.
     #[inline]
     pub fn family(&self, opcode: &Opcode) -> usize {
-        self.forms.by_code[usize::from(opcode.code)].into()
+        self.forms.by_position[opcode.position()].into()
     }
 
     /// The shortest encoding of each mnemonic, in the order of [`Self::family`].

@@ -65,7 +65,7 @@ pub enum Refusal {
 }
 
 pub struct Editor {
-    forms: forms::Forms,
+    forms: &'static forms::Forms,
     pub origins: Origins,
     /// The `SlotNumber` annotations made so far, by their value.
     slot_numbers: foldhash::HashMap<u32, ItemId>,
@@ -75,6 +75,6 @@ pub struct Editor {
 impl Editor {
     pub fn new(graph: &Graph) -> Self {
         let (origins, slot_numbers) = Default::default();
-        Self { forms: forms::Forms::new(graph.format.isa), origins, slot_numbers, slot_number_class: None }
+        Self { forms: forms::Forms::for_isa(graph.format.isa), origins, slot_numbers, slot_number_class: None }
     }
 }

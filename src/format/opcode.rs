@@ -81,7 +81,7 @@ bitflags::bitflags! {
 
 impl Traits {
     fn parse(mnemonic: &str, accumulator: &str, properties: &str) -> Self {
-        let named = [accumulator].into_iter().chain(properties.split([','])).map(|name| match name {
+        let named = [accumulator].into_iter().chain(fields(properties, b',')).map(|name| match name {
             "in" => Self::READS_ACCUMULATOR,
             "out" => Self::WRITES_ACCUMULATOR,
             "inout" => Self::READS_ACCUMULATOR | Self::WRITES_ACCUMULATOR,
@@ -119,7 +119,7 @@ pub struct Opcode {
 
 impl Opcode {
     pub(super) fn parse(flavour: Flavour, row: &'static str) -> Option<Self> {
-        let mut columns = row.split(['\t']);
+        let mut columns = fields(row, b'\t');
         let [code, mnemonic, operands, accumulator, properties] = std::array::from_fn(|_| columns.next().unwrap_or(""));
         let unused = Operand { kind: OperandKind::Unsigned, bits: 0, first_bit: 0 };
         let mut opcode = Self {
@@ -133,7 +133,7 @@ impl Opcode {
             position: 0,
         };
         let mut first_bit = 4 * code.len() as u8;
-        for (name, bits) in operands.split([' ']).filter_map(|operand| operand.split_once([':'])) {
+        for (name, bits) in fields(operands, b' ').filter_map(|operand| operand.split_once([':'])) {
             let bits = bits.parse().ok()?;
             let kind = match name {
                 "u" if opcode.operand_count == 0 && opcode.cache_slots() > 0 => OperandKind::Cache,
@@ -201,5 +201,14 @@ fn operand_role(flavour: Flavour, mnemonic: &str, id: &str, bits: u8) -> Option<
         (Flavour::Static, "field", 16) => Role::FieldOperand,
         (Flavour::Static, "field", 32) => Role::WideFieldOperand,
         _ => return None,
+    })
+}
+
+/// Like `str::split`, but several times quicker for such short fields. Every run parses a table.
+fn fields(text: &str, separator: u8) -> impl Iterator<Item = &str> {
+    let mut start = 0;
+    text.as_bytes().split(move |&byte| byte == separator).map(move |field| {
+        start += field.len() + 1;
+        &text[start - 1 - field.len()..start - 1]
     })
 }
