@@ -54,6 +54,14 @@ fn corpus_small_costs_no_start_up_page() {
 }
 
 #[test]
+#[ignore = "needs the corpus"]
+fn corpus_pages_before_are_those_of_the_input() {
+    let (input, profile) = ([app_file("notes", "app.abc")], app_file("notes", "hot.txt"));
+    let linked = Linked::new(&input, &["--fold-code", "--profile", profile.to_str().unwrap()]);
+    assert_eq!(linked.report["pages_before"], serde_json::json!({ "first_launch": 173, "later_launch": 105 }));
+}
+
+#[test]
 #[ignore = "slow in a debug build, and needs the corpus"]
 fn real_size_apps_lose_no_start_up_page() {
     APPS.into_iter().for_each(assert_no_more_pages);
