@@ -126,11 +126,14 @@ pub fn all(subject: &Subject, folder: &Path) -> Vec<Job> {
     let (inputs, profiles, gets_every_job) = (inputs.clone(), profiles.clone(), *gets_every_job);
     let files = Files { folder: folder.to_owned(), inputs, profiles, output, gets_every_job };
     let mut jobs = vec![files.link("link", |_| ())];
-    if !subject.name.starts_with("scale") {
+    let is_scale = subject.name.starts_with("scale");
+    if !is_scale {
         jobs.push(upstream(&files, subject.is_static));
     }
     if gets_every_job {
         jobs.extend(rewriting(&files).into_iter().chain(reports(&files)));
+    }
+    if gets_every_job || is_scale {
         jobs.extend(files.profiles.first().into_iter().flat_map(|profile| profile_tools(&files, profile)));
     }
     jobs
