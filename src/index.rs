@@ -32,11 +32,6 @@ impl Index {
         }
     }
 
-    /// Reads the table in order, which is far quicker than the misses of as many searches.
-    pub fn fetch(&self) {
-        std::hint::black_box(self.0.iter().fold(0, |any, &(hash, _)| any | hash));
-    }
-
     pub fn numbers_mut(&mut self) -> impl Iterator<Item = &mut u32> {
         self.0.iter_mut().map(|(_, number)| number)
     }

@@ -76,7 +76,6 @@ impl Profile {
         let mut pairs: Vec<_> = same.map(|(class, record)| Pair { class, record, is_other_version: false }).collect();
         pairs.extend(self.other_versions(graph, &records));
         if self.lines.len() < graph.items.len() {
-            self.line_index.fetch();
             prefetch::all(&self.lines);
             prefetch::all(&self.texts);
         }

@@ -10,7 +10,6 @@ impl Profile {
     pub fn merge(runs: &[Self]) -> Self {
         let Some((first, others)) = runs.split_first() else { return Self::default() };
         let mut all = Self { files: Vec::new(), by_record: Default::default(), ..first.clone() };
-        all.line_index.reserve(others.iter().map(Self::len).max().unwrap_or(0));
         // For each name, how many runs use it, and the sum of its positions in them.
         let mut uses: Vec<_> = (0..first.len()).map(|position| (1, position)).collect();
         for run in others {
@@ -34,8 +33,8 @@ impl Profile {
             Line { number: new + 1, ..self.lines[old as usize] }
         };
         self.lines = (0..).zip(order).map(place).collect();
-        let classes = self.records.iter_mut().filter_map(|record| record.class_line.as_mut());
-        let others = self.line_index.numbers_mut();
-        classes.chain(others).for_each(|line| *line = moved[*line as usize]);
+        let of_records =
+            self.records.iter_mut().flat_map(|record| record.methods.numbers_mut().chain(&mut record.class_line));
+        of_records.chain(self.string_index.numbers_mut()).for_each(|line| *line = moved[*line as usize]);
     }
 }

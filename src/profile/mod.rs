@@ -65,13 +65,15 @@ struct Line {
 }
 
 /// A record that some line names.
-#[derive(Clone, Debug)]
+#[derive(Clone, Debug, Default)]
 struct Record {
     /// The form in which it is compared.
     key: Span,
     /// As its first `code_item` line has it.
     spelling: Span,
     class_line: Option<u32>,
+    /// The positions of its `code_item` lines. A table for each record keeps a long profile's searches in the cache.
+    methods: Index,
     method_lines: u32,
     has_signatures: bool,
 }
@@ -85,8 +87,8 @@ pub struct Profile {
     lines: Vec<Line>,
     records: Vec<Record>,
     texts: Vec<u8>,
-    /// Positions in `lines`, of methods and strings.
-    line_index: Index,
+    /// Positions in `lines`.
+    string_index: Index,
     record_index: Index,
     /// The records whose names hold a package version, by their names without it.
     versioned: HashMap<Vec<u8>, Vec<u32>>,
@@ -99,13 +101,6 @@ impl Span {
     #[inline]
     fn of(self, texts: &[u8]) -> &[u8] {
         &texts[self.start as usize..][..self.length as usize]
-    }
-}
-
-impl Line {
-    #[inline]
-    fn is(&self, kind: LineKind, record: u32, name: &[u8], texts: &[u8]) -> bool {
-        self.kind == kind && self.record == record && self.name.of(texts) == name
     }
 }
 
@@ -134,8 +129,11 @@ impl Profile {
         let first = if kind == LineKind::Class {
             *self.records[at as usize].class_line.get_or_insert(new)
         } else {
-            let hash = self.hasher.hash_one((at, name)) as u32;
-            self.line_index.insert(hash, new, |line| self.lines[line as usize].is(kind, at, name, &self.texts))
+            let index =
+                if kind == LineKind::Code { &mut self.records[at as usize].methods } else { &mut self.string_index };
+            index.insert(self.hasher.hash_one(name) as u32, new, |line| {
+                self.lines[line as usize].name.of(&self.texts) == name
+            })
         };
         if first == new {
             if kind == LineKind::Code {
@@ -162,7 +160,7 @@ impl Profile {
                 self.versioned.entry(unversioned).or_default().push(new);
             }
             let key = Span { start: start as u32, length: key.len() as u32 };
-            self.records.push(Record { key, spelling: key, class_line: None, method_lines: 0, has_signatures: false });
+            self.records.push(Record { key, spelling: key, ..Record::default() });
         } else {
             self.texts.truncate(start);
         }
@@ -191,8 +189,8 @@ impl Profile {
 
     #[inline]
     fn find_method(&self, record: u32, name: &[u8]) -> Option<u32> {
-        let is_same = |line: u32| self.lines[line as usize].is(LineKind::Code, record, name, &self.texts);
-        self.line_index.find(self.hasher.hash_one((record, name)) as u32, is_same)
+        let is_same = |line: u32| self.text(self.lines[line as usize].name) == name;
+        self.records[record as usize].methods.find(self.hasher.hash_one(name) as u32, is_same)
     }
 
     fn method_lines(&self, record: u32) -> &[u32] {

@@ -52,7 +52,7 @@ impl Profile {
         let lines = memchr::memchr_iter(b'\n', text.as_bytes()).count().min(text.len() / 12) + 1;
         self.texts.reserve(text.len());
         self.lines.reserve(lines);
-        self.line_index.reserve(lines);
+        self.string_index.reserve(memchr::memmem::find_iter(text.as_bytes(), "string_item:").count());
         text_file::lines(text).try_for_each(|(number, line)| {
             self.parse_line(line, number as u32).map_err(|error| explain(error, text).at_line(number).in_file(file))
         })
