@@ -19,8 +19,9 @@ pub fn start<T>(slice: &[T], index: usize) {
     one(slice, index + LINE / size_of::<T>());
 }
 
+/// Twice as much, for bytes that will be read here and there.
 #[inline(always)]
-pub fn whole(bytes: &[u8]) {
+pub fn most(bytes: &[u8]) {
     (0..4).for_each(|line| one(bytes, (line * LINE).min(bytes.len())));
 }
 

@@ -218,6 +218,19 @@ mod tests {
     }
 
     #[test]
+    fn a_string_of_any_length_ends_at_its_first_zero_and_before_its_limit() {
+        for length in 0..40 {
+            let mut bytes = [&[2 * length + 1][..], &vec![1; length.into()], &[0], &[1; 20]].concat();
+            let end = usize::from(length) + 2;
+            assert_eq!(Cursor::new(&bytes, 0).text_before(end).unwrap(), vec![1; length.into()]);
+            assert_eq!(Cursor::new(&bytes[..end], 0).text().unwrap().len(), usize::from(length));
+            assert!(Cursor::new(&bytes, 0).text_before(end - 1).is_err());
+            bytes[end - 2] = 0;
+            assert!(length == 0 || Cursor::new(&bytes, 0).text().is_err());
+        }
+    }
+
+    #[test]
     fn overlong_and_cut_numbers_are_refused() {
         assert!(Cursor::new(&[0x80, 0x80], 0).uleb().is_err());
         assert!(Cursor::new(&[0xff, 0xff, 0xff, 0xff, 0x7f], 0).uleb().is_err());

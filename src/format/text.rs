@@ -134,4 +134,13 @@ mod tests {
     fn order_is_by_utf16_units() {
         assert_eq!(compare("🐼".as_bytes(), "\u{ffff}".as_bytes()), Ordering::Less);
     }
+
+    #[test]
+    fn a_zero_or_an_astral_character_is_respelled_wherever_it_stands() {
+        for (before, after) in (0..18).flat_map(|before| (0..18).map(move |after| (before, after))) {
+            let around = |middle: &[u8]| [&vec![b'a'; before][..], middle, &vec![b'b'; after]].concat();
+            assert_eq!(to_mutf8(&around(&[0])), around(&[0xc0, 0x80]));
+            assert_eq!(to_mutf8(&around("😀".as_bytes())), around(&[0xed, 0xa0, 0xbd, 0xed, 0xb8, 0x80]));
+        }
+    }
 }

@@ -11,6 +11,7 @@
 
 mod ahead;
 mod classes;
+mod concatenate;
 mod debug;
 mod definition;
 mod edit;

@@ -118,7 +118,9 @@ fn sort_code(graph: &Graph, homes: &Homes, order: &impl Order) -> (Vec<ItemId>, 
     let called = graph.ahead(order.called(), |(_, method)| method.0, Need::Edges);
     let mut first_uses = HashMap::with_capacity(order.called().len());
     for (line, method) in called.filter(|(_, method)| homes.placed_kind(method.0).is_some()) {
-        graph.code_of(method).map(|code| first_uses.entry(code.0).or_insert(line));
+        if let Some(code) = graph.code_of(method) {
+            first_uses.entry(code.0).or_insert(line);
+        }
     }
     let code = sort(graph, homes.placed_of(Kind::Code), |id| order.code_rank(first_uses.get(&id).copied())).concat();
     let woven = if order.weaves_code() { code.len() - first_uses.len() } else { 0 };

@@ -38,6 +38,9 @@ use tables::Tables;
 /// Items may overlap or be decoded once per owner, but only up to this many bytes beyond twice the file.
 const SPARE_BUDGET: usize = 16 << 20;
 
+/// The most edges of other inputs for which a graph has room from the start.
+const ROOM_FOR_OTHERS: usize = 1 << 21;
+
 #[cfg(test)]
 pub fn read<'data>(name: &'data str, data: &'data [u8], arena: &'data Herd) -> Result<Graph<'data>> {
     read_with_hint(name, data, arena, None)
@@ -135,7 +138,7 @@ impl<'file, 'data> Reader<'file, 'data> {
         graph.add_source(name, file.data, file.header.clone());
         // Untouched capacity costs nothing, and growing would copy.
         graph.items.reserve(size / 32);
-        graph.edges.reserve(size / 4);
+        graph.edges.reserve(size / 8 + (size / 8).min(ROOM_FOR_OTHERS));
         Self {
             file,
             graph,

@@ -42,7 +42,7 @@ impl Placement for AsRead<'_> {
     }
 
     fn fetch_slots(&self, graph: &Graph, holder: &Item) {
-        prefetch::whole(graph.bytes_of(holder));
+        prefetch::most(graph.bytes_of(holder));
     }
 
     #[inline]
