@@ -38,14 +38,12 @@ pub struct Call<R: Rules> {
     pub root: Number,
     /// The call whose copy holds this one.
     parent: Option<usize>,
-
     pub level: u32,
     pub bound: Bound<R>,
     pub bytes: i64,
     pub heat: u32,
     /// There once it is inlined: the calls in its copy start at this position, in the order of the callee's sites.
     pub children: Option<usize>,
-
     loops: u32,
     /// The size of the frame where it stands.
     registers: u32,
@@ -139,7 +137,6 @@ impl<'a, R: Rules> Plan<'a, R> {
             bytes: 0,
             heat: 0,
             children: None,
-
             root,
             parent,
             bound,

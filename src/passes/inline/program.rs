@@ -37,7 +37,6 @@ pub struct Program<'a> {
     /// Class by class.
     pub methods: Vec<MethodId>,
     pub is_hot: Vec<bool>,
-
     /// Whether a copy's positions need rows in its caller's line table.
     pub pays_for_lines: bool,
     pub unmatched_patterns: Vec<String>,
@@ -79,7 +78,6 @@ impl<'a> Program<'a> {
             effects: graph.format.isa.opcodes().iter().map(|it| Effect::of(it, graph.format.is_dynamic())).collect(),
             summaries: methods.par_iter().with_min_len(256).map(|&method| Summary::new(graph, method)).collect(),
             callees: methods.iter().map(|_| OnceLock::new()).collect(),
-
             pays_for_lines: options.debug_mode() == DebugMode::Keep,
             options: &options.inline,
             graph,
