@@ -1,7 +1,7 @@
 //! Atomic output: a file is written beside its destination, and takes its place only when it is whole.
 
 use std::fs::{self, File};
-use std::io::{self, Seek, Write};
+use std::io::{self, BufWriter, Seek, Write};
 use std::path::{Path, PathBuf};
 
 use tempfile::NamedTempFile;
@@ -21,10 +21,14 @@ impl Staged {
         Self::create(path).map_err(|error| Error::io("write it", path, &error))
     }
 
-    /// Stages a whole file at once.
-    pub fn with_content(path: &Path, content: &[u8]) -> Result<Self> {
+    /// Stages a whole text at once. A large one need not be joined in memory first.
+    pub fn with_text(path: &Path, pieces: &[impl AsRef<str>]) -> Result<Self> {
         let mut staged = Self::new(path)?;
-        staged.file().write_all(content).map_err(|error| staged.failed(&error))?;
+        let mut out = BufWriter::with_capacity(1 << 17, staged.file());
+        let written = pieces.iter().try_for_each(|piece| out.write_all(piece.as_ref().as_bytes()));
+        let written = written.and_then(|()| out.flush());
+        drop(out);
+        written.map_err(|error| staged.failed(&error))?;
         Ok(staged)
     }
 

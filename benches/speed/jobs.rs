@@ -19,6 +19,8 @@ pub struct Job {
     pub name: &'static str,
     pub command: Vec<OsString>,
     pub library: Option<Box<dyn Fn()>>,
+    /// A large file that it reads besides the bytecode. gzip then gets that too.
+    pub also_reads: Option<PathBuf>,
     files: Files,
 }
 
@@ -96,6 +98,7 @@ impl Files {
             name,
             command: [words![PANDALINK], arguments].concat(),
             library: Some(Box::new(library)),
+            also_reads: None,
             files: self.clone(),
         }
     }
@@ -112,7 +115,7 @@ impl Files {
     }
 
     fn command_only(&self, name: &'static str, command: Vec<OsString>) -> Job {
-        Job { name, command, library: None, files: self.clone() }
+        Job { name, command, library: None, also_reads: None, files: self.clone() }
     }
 }
 
@@ -133,6 +136,7 @@ pub fn all(subject: &Subject, folder: &Path) -> Vec<Job> {
     if gets_every_job {
         jobs.extend(rewriting(&files).into_iter().chain(reports(&files)));
     }
+    jobs.extend(subject.source_map.iter().map(|map| composing(&files, map)));
     if gets_every_job || is_scale {
         jobs.extend(files.profiles.first().into_iter().flat_map(|profile| profile_tools(&files, profile)));
     }
@@ -168,6 +172,18 @@ fn rewriting(files: &Files) -> Vec<Job> {
             pandalink::link_files(&files.inputs, &files.output, &options).unwrap()
         }),
     ]
+}
+
+fn composing(files: &Files, map: &Path) -> Job {
+    let (from, to) = (map.to_owned(), files.named("composed.map"));
+    let arguments = words!["--small", "--source-map", from, "--source-map-out", to, "-o", files.output, files.list()];
+    let job = files.job("link --small --source-map", arguments, move |files| {
+        let mut options = Options::default();
+        options.passes.small = true;
+        (options.passes.source_map, options.passes.source_map_out) = (Some(from.clone()), Some(to.clone()));
+        pandalink::link_files(&files.inputs, &files.output, &options).unwrap()
+    });
+    Job { also_reads: Some(map.to_owned()), ..job }
 }
 
 fn reports(files: &Files) -> Vec<Job> {

@@ -9,7 +9,7 @@ mod scale;
 mod subjects;
 
 use std::fs::File;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 
 use jobs::{Job, PANDALINK};
 use subjects::Subject;
@@ -37,7 +37,7 @@ fn main() {
 fn print_row(subject: &Subject, job: &Job, peak_bytes: u64, folder: &Path) {
     // Measured anew for each row, since a shared machine's speed drifts.
     let joined = folder.join("joined");
-    let size = join(subject, &joined).expect("room for a copy of the inputs");
+    let size = join(subject.inputs.iter().chain(&job.also_reads), &joined).expect("room for a copy of the inputs");
     let gzip = measure::command(&["gzip".into(), "-1c".into(), joined.into()], || ());
 
     let cells = |time: Option<f64>| time.map_or(" | ".to_owned(), |time| format!("{time:.1} | {:.2}", time / gzip));
@@ -47,7 +47,7 @@ fn print_row(subject: &Subject, job: &Job, peak_bytes: u64, folder: &Path) {
     println!("| {} | {} | {gzip:.1} | {command} | {library} | {peak:.1} | {budget:.1} |", subject.name, job.name);
 }
 
-fn join(subject: &Subject, path: &Path) -> std::io::Result<u64> {
+fn join<'a>(files: impl Iterator<Item = &'a PathBuf>, path: &Path) -> std::io::Result<u64> {
     let mut joined = File::create(path)?;
-    subject.inputs.iter().map(|input| std::io::copy(&mut File::open(input)?, &mut joined)).sum()
+    files.map(|file| std::io::copy(&mut File::open(file)?, &mut joined)).sum()
 }

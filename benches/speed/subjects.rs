@@ -6,6 +6,8 @@ pub struct Subject {
     pub name: String,
     pub inputs: Vec<PathBuf>,
     pub profiles: Vec<PathBuf>,
+    /// The build's `sourceMaps.map`.
+    pub source_map: Option<PathBuf>,
     pub is_static: bool,
     /// Otherwise only the link is timed, and upstream's.
     pub gets_every_job: bool,
@@ -13,7 +15,8 @@ pub struct Subject {
 
 impl Subject {
     pub fn new(name: &str, inputs: Vec<PathBuf>, profiles: Vec<PathBuf>) -> Self {
-        Self { name: name.to_owned(), inputs, profiles, is_static: name.contains("static"), gets_every_job: false }
+        let is_static = name.contains("static");
+        Self { name: name.to_owned(), inputs, profiles, source_map: None, is_static, gets_every_job: false }
     }
 
     pub fn with_every_job(self) -> Self {
@@ -44,6 +47,10 @@ pub fn all() -> Vec<Subject> {
     let app = |name| apps(name, &[name]);
     let shipped = PathBuf::from(std::env::var_os("PANDALINK_REAL").unwrap_or("PANDALINK_REAL".into()));
     let real = |name, file| Subject::new(name, vec![shipped.join(file)], Vec::new());
+    let with_map = |name, app: &str| Subject {
+        source_map: Some(shipped.join("other").join(app).join("sourceMaps.map")),
+        ..Subject::new(name, vec![shipped.join(format!("abc/{app}.abc"))], Vec::new())
+    };
     let mut subjects = vec![
         Subject::new("demo", vec![root().join("fixtures/demo/api20.abc")], vec![root().join("profiles/demo.txt")])
             .with_every_job(),
@@ -56,9 +63,9 @@ pub fn all() -> Vec<Subject> {
         app("studio").with_every_job(),
         apps("four apps", &["notes", "charts", "compiler", "studio"]),
         Subject::new("static bulk", bytecode_in(&corpus().join("static/bulk")), Vec::new()).with_every_job(),
-        real("elecdraw", "abc/12.0.2.0_elecdraw_release.abc").with_every_job(),
+        with_map("elecdraw", "12.0.2.0_elecdraw_release").with_every_job(),
         real("elecdraw debug", "abc/12.0.2.0_elecdraw_large.abc"),
-        real("sport", "abc/9.0.0.0_sport.abc"),
+        with_map("sport", "9.0.0.0_sport"),
         real("filemanager.hap", "pkg/9.0.0.0_filemanager.hap"),
     ];
     let absent = subjects.extract_if(.., |subject| subject.inputs.first().is_none_or(|input| !input.exists()));

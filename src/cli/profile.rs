@@ -95,7 +95,7 @@ pub struct Destination {
 impl Destination {
     fn write(&self, profile: &Profile) -> Result<()> {
         match &self.output {
-            Some(path) => Staged::with_content(path, profile.to_string().as_bytes())?.commit(),
+            Some(path) => Staged::with_text(path, &[profile.to_string()])?.commit(),
             None => super::print(|out| write!(out, "{profile}")),
         }
     }

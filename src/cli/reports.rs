@@ -140,7 +140,7 @@ impl Common {
     ) -> Result<()> {
         if let Some((path, html)) = self.page.as_ref().zip(html) {
             check_page(path)?;
-            Staged::with_content(path, html.as_bytes())?.commit()?;
+            Staged::with_text(path, &[html])?.commit()?;
         }
         if self.json {
             return super::print_json(report);

@@ -90,7 +90,7 @@ mod tests {
             old.for_each(|name| fs::write(path(name), format!("old {name}")).unwrap());
             let before = contents(scratch.path());
 
-            let [output, maps @ ..] = NAMES.map(|name| Staged::with_content(&path(name), b"new").unwrap());
+            let [output, maps @ ..] = NAMES.map(|name| Staged::with_text(&path(name), &["new"]).unwrap());
             fs::create_dir(path(blocked)).unwrap();
             let error = together(output, maps.into(), Some(path("stale.map"))).unwrap_err().to_string();
             assert!(error.contains(blocked), "{error}");

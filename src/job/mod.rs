@@ -96,6 +96,9 @@ fn write_outputs(
     let mut staged = Staged::new(output)?;
     let (mut report, sections) = link(&mut linker, &mut staged)?;
     let Sidecars { staged: mut maps, stale } = Sidecars::stage(&options.passes, output, sections)?;
+    if !maps.is_empty() {
+        linker.clock.lap("maps");
+    }
     maps.extend(linker.finish(&mut report)?);
     commit::together(staged, maps, stale)?;
     Ok(report)

@@ -22,7 +22,7 @@ use crate::format::text;
 use crate::input::Input;
 use crate::link::{Linker, Outcome};
 use crate::output::Staged;
-use crate::retrace::{self, Section};
+use crate::retrace::{Section, SourceMaps};
 use crate::text_file;
 use ahead_of_time::Checksums;
 use read::Content;
@@ -109,7 +109,8 @@ impl<'a> Renewal<'a> {
             }
             Content::SourceMaps if !sections.is_empty() => {
                 let map = package.unpack(number)?;
-                let composed = text_file::decode(map.bytes()).and_then(|map| retrace::compose(&map, sections));
+                let composed = text_file::decode(map.bytes())
+                    .and_then(|text| Ok(SourceMaps::parse(&text)?.compose(sections)?.concat()));
                 let composed = composed.map_err(|error| error.in_file(&name))?;
                 self.report.composed.push(ComposedMap {
                     entry: inner_name(self.outermost, &name).to_owned(),

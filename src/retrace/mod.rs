@@ -2,11 +2,12 @@
 
 mod frames;
 pub mod map;
+mod mappings;
 mod sidecars;
 mod source_map;
 mod stack;
 
 pub use map::{RetraceMap, Section};
 pub use sidecars::Sidecars;
-pub use source_map::compose;
+pub use source_map::SourceMaps;
 pub use stack::Retraced;

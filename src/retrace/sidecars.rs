@@ -3,7 +3,7 @@
 use std::fs;
 use std::path::{Path, PathBuf};
 
-use super::{RetraceMap, Section, source_map};
+use super::{RetraceMap, Section, SourceMaps};
 use crate::error::{Error, Result};
 use crate::output::Staged;
 use crate::{passes, text_file};
@@ -43,8 +43,8 @@ impl Sidecars {
         let mut staged = Vec::new();
         if let Some((from, to)) = options.source_map.as_ref().zip(options.source_map_out.as_ref()) {
             let (text, sections) = (text_file::read(from)?, Vec::from_iter(&sections));
-            let composed = source_map::check_fit(&text, &sections).and_then(|()| source_map::compose(&text, &sections));
-            staged.push(Staged::with_content(to, composed.map_err(|error| error.in_file(from.display()))?.as_bytes())?);
+            let composed = SourceMaps::parse(&text).and_then(|maps| maps.if_it_fits(&sections)?.compose(&sections));
+            staged.push(Staged::with_text(to, &composed.map_err(|error| error.in_file(from.display()))?)?);
         }
         let sections = with_inherited(sections, map_path);
         let mut stale = Some(default.clone());
@@ -53,7 +53,7 @@ impl Sidecars {
                 let error = Error::new("no retrace map can lie beside this output", "name a place with --retrace-map");
                 return Err(error.in_file(output.display()));
             }
-            staged.push(Staged::with_content(map_path, RetraceMap::new(sections).to_json().as_bytes())?);
+            staged.push(Staged::with_text(map_path, &[RetraceMap::new(sections).to_json()])?);
             stale.take_if(|default| identity(default) == identity(map_path));
         }
         Ok(Self { staged, stale: stale.filter(|path| path.is_file()) })

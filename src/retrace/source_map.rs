@@ -7,14 +7,15 @@
 //! take that first segment, and some the last of an earlier line. A new line gets both of those neighbours, so that each
 //! reader finds what it found before.
 
+use std::borrow::Cow;
 use std::collections::BTreeMap;
 
 use rayon::prelude::*;
 use serde_json::value::RawValue;
-use sourcemap::vlq;
 
 use super::Section;
 use super::map::Stop;
+use super::mappings::{Segment, Target, decode, encode};
 use crate::error::{Error, Result};
 
 const ADVICE: &str = "name the sourceMaps.map that the build wrote with this bytecode";
@@ -29,22 +30,16 @@ struct Entry<'a> {
     mappings: &'a RawValue,
 }
 
-/// A source's number, a line, a column and perhaps a name's number.
-type Target = ([i64; 3], Option<i64>);
-
-struct Segment {
-    at: (i32, i32),
-    target: Option<Target>,
-}
-
 /// The stops of one file, in order, and the first of its new lines.
 struct Moved {
     stops: Vec<Stop>,
     first_new_line: i32,
 }
 
-fn entries(text: &str) -> Result<BTreeMap<String, Entry<'_>>> {
-    serde_json::from_str(text).map_err(|error| Error::new(format_args!("this is no sourceMaps.map: {error}"), ADVICE))
+/// A build's `sourceMaps.map`.
+pub struct SourceMaps<'a> {
+    text: &'a str,
+    entries: BTreeMap<String, Entry<'a>>,
 }
 
 /// Builds on Windows write either kind of slash, and the device takes them for one.
@@ -52,50 +47,53 @@ fn key(file: &str) -> String {
     file.replace('\\', "/")
 }
 
-/// Refuses a map that has nothing to do with the bytecode.
-pub fn check_fit(text: &str, sections: &[&Section]) -> Result<()> {
-    let keys: foldhash::HashSet<_> = entries(text)?.keys().map(|name| key(name)).collect();
-    let mut files = sections.iter().flat_map(|section| &section.files).peekable();
-    match files.peek().map(|first| first.name.clone()) {
-        Some(first) if !files.any(|file| keys.contains(&key(&file.name))) => {
-            Err(Error::new(format_args!("it maps none of the bytecode's source files, such as {first:?}"), ADVICE))
-        }
-        _ => Ok(()),
+impl<'a> SourceMaps<'a> {
+    pub fn parse(text: &'a str) -> Result<Self> {
+        let wrong = |error| Error::new(format_args!("this is no sourceMaps.map: {error}"), ADVICE);
+        Ok(Self { text, entries: serde_json::from_str(text).map_err(wrong)? })
     }
-}
 
-/// The text of a `sourceMaps.map` for the files that the sections describe.
-pub fn compose(text: &str, sections: &[&Section]) -> Result<String> {
-    let mut moved = moved_files(sections)?;
-    if moved.is_empty() {
-        return Ok(text.to_owned());
+    /// Refuses a map that has nothing to do with the bytecode.
+    pub fn if_it_fits(self, sections: &[&Section]) -> Result<Self> {
+        let keys: foldhash::HashSet<_> = self.entries.keys().map(|name| key(name)).collect();
+        let mut files = sections.iter().flat_map(|section| &section.files).peekable();
+        match files.peek().map(|first| first.name.clone()) {
+            Some(first) if !files.any(|file| keys.contains(&key(&file.name))) => {
+                Err(Error::new(format_args!("it maps none of the bytecode's source files, such as {first:?}"), ADVICE))
+            }
+            _ => Ok(self),
+        }
     }
-    let entries = entries(text)?;
-    let replace = |(name, entry): (&String, &Entry)| {
-        let (moved, old) = (moved.get(&key(name))?, entry.mappings.get());
-        let new = serde_json::from_str::<String>(old)
-            .ok()
-            .and_then(|old| decode(&old))
-            .map(|old| encode(&extended(old, moved)));
-        let damaged = || Error::new(format_args!("the mappings of {name:?} are damaged"), ADVICE);
-        Some(new.map(|new| (old.as_ptr().addr() - text.as_ptr().addr(), old.len(), new)).ok_or_else(damaged))
-    };
-    let replacements: Vec<_> = entries.par_iter().filter_map(replace).collect();
-    let mut replacements = replacements.into_iter().collect::<Result<Vec<_>>>()?;
-    replacements.sort_unstable_by_key(|&(start, ..)| start);
-    let (mut out, mut copied) = (String::new(), 0);
-    for (start, length, new) in replacements {
-        out.extend([&text[copied..start], "\"", &new, "\""]);
-        copied = start + length;
+
+    /// Its text for the files that the sections describe, in pieces.
+    pub fn compose(&self, sections: &[&Section]) -> Result<Vec<Cow<'a, str>>> {
+        let (Self { text, entries }, mut moved) = (self, moved_files(sections)?);
+        let replace = |(name, entry): (&String, &Entry)| {
+            let (moved, old) = (moved.get(&key(name))?, entry.mappings.get());
+            let segments = serde_json::from_str::<String>(old).ok().and_then(|old| decode(&old));
+            let new = segments.map(|old| encode(&extended(&old, moved)));
+            let damaged = || Error::new(format_args!("the mappings of {name:?} are damaged"), ADVICE);
+            let start = old.as_ptr().addr() - text.as_ptr().addr();
+            Some(new.map(|new| (start + 1..start + old.len() - 1, new)).ok_or_else(damaged))
+        };
+        let replacements: Vec<_> = Vec::from_iter(entries).into_par_iter().filter_map(replace).collect();
+        let mut replacements = replacements.into_iter().collect::<Result<Vec<_>>>()?;
+        replacements.sort_unstable_by_key(|(between_quotes, _)| between_quotes.start);
+        let (mut pieces, mut copied) = (Vec::<Cow<str>>::new(), 0);
+        for (between_quotes, new) in replacements {
+            pieces.extend([text[copied..between_quotes.start].into(), new.into()]);
+            copied = between_quotes.end;
+        }
+        let last_entry_end = text.trim_end().strip_suffix('}').unwrap_or(text).trim_end().len();
+        pieces.push(text[copied..last_entry_end].into());
+        entries.keys().for_each(|name| _ = moved.remove(&key(name)));
+        for (number, (name, moved)) in moved.iter().enumerate() {
+            let comma = if number == 0 && entries.is_empty() { "" } else { "," };
+            pieces.extend([comma.into(), entry_of_its_own(name, moved).into()]);
+        }
+        pieces.push(text[last_entry_end..].into());
+        Ok(pieces)
     }
-    let last_entry_end = text.trim_end().strip_suffix('}').unwrap_or(text).trim_end().len();
-    out.push_str(&text[copied..last_entry_end]);
-    entries.keys().for_each(|name| _ = moved.remove(&key(name)));
-    for (number, (name, moved)) in moved.iter().enumerate() {
-        out.push_str(if number == 0 && entries.is_empty() { "" } else { "," });
-        out.push_str(&entry_of_its_own(name, moved));
-    }
-    Ok(out + &text[last_entry_end..])
 }
 
 fn moved_files(sections: &[&Section]) -> Result<BTreeMap<String, Moved>> {
@@ -111,9 +109,12 @@ fn moved_files(sections: &[&Section]) -> Result<BTreeMap<String, Moved>> {
         moved.first_new_line = moved.first_new_line.min(first.unwrap_or(i32::MAX));
     }
     moved.retain(|_, moved| moved.first_new_line != i32::MAX);
-    for (name, Moved { stops, .. }) in &mut moved {
-        stops.sort_unstable();
+    moved.par_iter_mut().for_each(|(_, Moved { stops, .. })| {
+        // Each method's stops are in order already, which the stable sort makes use of.
+        stops.sort();
         stops.dedup();
+    });
+    for (name, Moved { stops, .. }) in &moved {
         if stops.windows(2).any(|pair| pair[0].new == pair[1].new) {
             let cause = format!("two .abc files use one line of {name:?} for different positions");
             return Err(Error::new(cause, "link them apart, each with its own source map"));
@@ -129,7 +130,7 @@ fn moved_files(sections: &[&Section]) -> Result<BTreeMap<String, Moved>> {
 }
 
 fn to_itself(stop: &Stop) -> Option<Target> {
-    Some(([0, stop.old.0.max(0).into(), stop.old.1.max(0).into()], None))
+    Some(([0, stop.old.0.max(0), stop.old.1.max(0)], None))
 }
 
 /// For a file that had no map, and whose frames were right as they stood.
@@ -142,17 +143,22 @@ fn entry_of_its_own(name: &str, moved: &Moved) -> String {
     )
 }
 
-fn extended(mut segments: Vec<Segment>, moved: &Moved) -> Vec<Segment> {
-    let mut added = Vec::new();
-    let mut add = |at, target| added.push(Segment { at, target });
-    let last_line = segments.last().map_or(-1, |last| last.at.0);
+fn extended(old: &[Segment], moved: &Moved) -> Vec<Segment> {
+    let kept = &old[..old.partition_point(|segment| segment.at.0 < moved.first_new_line - 1)];
+    let mut segments = Vec::with_capacity(kept.len() + 2 * moved.stops.len());
+    segments.extend(kept);
+    let mut add = |at, target| segments.push(Segment { at, target });
+    let (last_line, mut found) = (old.last().map_or(-1, |last| last.at.0), None);
     for stop in &moved.stops {
         let (line, column) = stop.new;
         if stop.old.0 > last_line {
             // Past its end, a map leaves positions as they are.
             add(stop.new, to_itself(stop));
         } else if line >= moved.first_new_line {
-            let (before, after) = segments.split_at(segments.partition_point(|segment| segment.at <= stop.old));
+            // The instructions of a statement follow each other, and share its position.
+            found.take_if(|(position, _)| *position != stop.old);
+            let search = || (stop.old, old.split_at(old.partition_point(|segment| segment.at <= stop.old)));
+            let (before, after) = found.get_or_insert_with(search).1;
             let is_on_line = |segment: &&Segment| segment.at.0 == stop.old.0;
             let earlier = before.last().or(after.first()).and_then(|segment| segment.target);
             let later = after.first().filter(is_on_line);
@@ -167,48 +173,6 @@ fn extended(mut segments: Vec<Segment>, moved: &Moved) -> Vec<Segment> {
             }
         }
     }
-    segments.retain(|segment| segment.at.0 < moved.first_new_line - 1);
-    segments.extend(added);
     segments.sort_by_key(|segment| segment.at);
     segments
-}
-
-fn decode(mappings: &str) -> Option<Vec<Segment>> {
-    let (mut segments, mut state) = (Vec::new(), [0i64; 5]);
-    for (line, text) in (0..).zip(mappings.split(';')) {
-        state[0] = 0;
-        for segment in text.split(',').filter(|segment| !segment.is_empty()) {
-            let is_digit = |byte: u8| byte.is_ascii_alphanumeric() || byte == b'+' || byte == b'/';
-            let steps = segment.bytes().all(is_digit).then(|| vlq::parse_vlq_segment(segment).ok())??;
-            for (value, &step) in state.iter_mut().zip(&steps) {
-                *value = i32::try_from(value.checked_add(step)?).ok()?.into();
-            }
-            let target = match steps.len() {
-                1 => None,
-                4 | 5 => Some(([state[1], state[2], state[3]], (steps.len() == 5).then_some(state[4]))),
-                _ => return None,
-            };
-            segments.push(Segment { at: (line, state[0] as i32), target });
-        }
-    }
-    segments.sort_by_key(|segment| segment.at);
-    Some(segments)
-}
-
-fn encode(segments: &[Segment]) -> String {
-    let (mut out, mut line, mut state) = (String::new(), 0, [0; 5]);
-    for (number, Segment { at, target }) in segments.iter().enumerate() {
-        if at.0 > line {
-            out.extend(std::iter::repeat_n(';', (at.0 - line) as usize));
-            (line, state[0]) = (at.0, 0);
-        } else if number > 0 {
-            out.push(',');
-        }
-        let values =
-            [at.1.into()].into_iter().chain(target.iter().flat_map(|&(place, name)| place.into_iter().chain(name)));
-        let steps: Vec<_> = values.zip(&mut state).map(|(value, old)| value - std::mem::replace(old, value)).collect();
-        out.push_str(&vlq::generate_vlq_segment(&steps).expect("any number can be written"));
-    }
-    // One of the device's readers drops the last character if no other member follows.
-    out + ";"
 }
