@@ -105,7 +105,10 @@ impl Files {
 
     /// `name` ends in the flags that `set` stands for.
     fn link(&self, name: &'static str, set: fn(&mut Options)) -> Job {
-        let flags = name.split(' ').skip(1).map(OsString::from).collect();
+        self.link_with(name, name.split(' ').skip(1).map(OsString::from).collect(), set)
+    }
+
+    fn link_with(&self, name: &'static str, flags: Vec<OsString>, set: impl Fn(&mut Options) + 'static) -> Job {
         self.job(name, [flags, self.profile_flags(), words!["-o", self.output, self.list()]].concat(), move |files| {
             let mut options = Options::default();
             options.profile = files.profile();
@@ -136,6 +139,7 @@ pub fn all(subject: &Subject, folder: &Path) -> Vec<Job> {
     if gets_every_job {
         jobs.extend(rewriting(&files).into_iter().chain(reports(&files)));
     }
+    jobs.extend(subject.entry.iter().map(|entry| dropping(&files, entry, subject.is_static)));
     jobs.extend(subject.source_map.iter().map(|map| composing(&files, map)));
     if gets_every_job || is_scale {
         jobs.extend(files.profiles.first().into_iter().flat_map(|profile| profile_tools(&files, profile)));
@@ -165,6 +169,9 @@ fn rewriting(files: &Files) -> Vec<Job> {
         files.link("link --outline", |options| options.passes.outline = true),
         files.link("link --small", |options| options.passes.small = true),
         files.link("link --inline", |options| options.passes.inline.enabled = true),
+        files.link("link --small --inline", |options| {
+            (options.passes.small, options.passes.inline.enabled) = (true, true)
+        }),
         files.command_only("link --dump-graph", dump_graph),
         files.job("instrument", words!["instrument", "-o", files.output, files.list()], |files| {
             let mut options = Options::default();
@@ -174,14 +181,25 @@ fn rewriting(files: &Files) -> Vec<Job> {
     ]
 }
 
+fn dropping(files: &Files, entry: &str, is_static: bool) -> Job {
+    let roots = vec![entry.to_owned()];
+    if is_static {
+        let flags = words!["--strip-unused", "--strip-unused-skiplist", entry];
+        return files.link_with("link --strip-unused", flags, move |options| {
+            (options.symbols.strip_unused, options.symbols.strip_unused_skiplist) = (true, roots.clone());
+        });
+    }
+    files.link_with("link --gc", words!["--gc", "--entry", entry, "--keep", entry], move |options| {
+        (options.merge.gc, options.merge.entries, options.merge.keep) = (true, roots.clone(), roots.clone());
+    })
+}
+
 fn composing(files: &Files, map: &Path) -> Job {
     let (from, to) = (map.to_owned(), files.named("composed.map"));
-    let arguments = words!["--small", "--source-map", from, "--source-map-out", to, "-o", files.output, files.list()];
-    let job = files.job("link --small --source-map", arguments, move |files| {
-        let mut options = Options::default();
+    let flags = words!["--small", "--source-map", from, "--source-map-out", to];
+    let job = files.link_with("link --small --source-map", flags, move |options| {
         options.passes.small = true;
         (options.passes.source_map, options.passes.source_map_out) = (Some(from.clone()), Some(to.clone()));
-        pandalink::link_files(&files.inputs, &files.output, &options).unwrap()
     });
     Job { also_reads: Some(map.to_owned()), ..job }
 }

@@ -28,7 +28,10 @@ fn main() {
         rows.extend(jobs.into_iter().filter_map(|job| Some((subject, job.peak_bytes()?, job))));
     }
 
-    println!("pandalink --version: {:.2} ms\n", measure::command(&[PANDALINK.into(), "--version".into()], || ()));
+    for arguments in ["--version", "completions bash", "man"] {
+        let command = Vec::from_iter([PANDALINK].into_iter().chain(arguments.split(' ')).map(Into::into));
+        println!("pandalink {arguments}: {:.2} ms\n", measure::command(&command, || ()));
+    }
     println!("| Input | Job | gzip -1, ms | Command, ms | x gzip | Library, ms | x gzip | Peak MiB | 3 x input + 16 |");
     println!("|---|---|--:|--:|--:|--:|--:|--:|--:|");
     rows.iter().for_each(|(subject, peak_bytes, job)| print_row(subject, job, *peak_bytes, folder.path()));

@@ -8,6 +8,8 @@ pub struct Subject {
     pub profiles: Vec<PathBuf>,
     /// The build's `sourceMaps.map`.
     pub source_map: Option<PathBuf>,
+    /// What the link that drops unused modules or classes starts from.
+    pub entry: Option<String>,
     pub is_static: bool,
     /// Otherwise only the link is timed, and upstream's.
     pub gets_every_job: bool,
@@ -16,7 +18,19 @@ pub struct Subject {
 impl Subject {
     pub fn new(name: &str, inputs: Vec<PathBuf>, profiles: Vec<PathBuf>) -> Self {
         let is_static = name.contains("static");
-        Self { name: name.to_owned(), inputs, profiles, source_map: None, is_static, gets_every_job: false }
+        Self {
+            name: name.to_owned(),
+            inputs,
+            profiles,
+            source_map: None,
+            entry: None,
+            is_static,
+            gets_every_job: false,
+        }
+    }
+
+    fn with_entry(self, entry: &str) -> Self {
+        Self { entry: Some(entry.to_owned()), ..self }
     }
 
     pub fn with_every_job(self) -> Self {
@@ -55,18 +69,21 @@ pub fn all() -> Vec<Subject> {
         Subject::new("demo", vec![root().join("fixtures/demo/api20.abc")], vec![root().join("profiles/demo.txt")])
             .with_every_job(),
         Subject::new("static demo", bytecode_in(&root().join("fixtures/static/release")), Vec::new()).with_every_job(),
-        app("notes").with_every_job(),
+        app("notes").with_entry("notes/full").with_every_job(),
         app("shop"),
         app("charts"),
         app("wide"),
         app("compiler"),
-        app("studio").with_every_job(),
+        app("studio").with_entry("studio/full").with_every_job(),
         apps("four apps", &["notes", "charts", "compiler", "studio"]),
-        Subject::new("static bulk", bytecode_in(&corpus().join("static/bulk")), Vec::new()).with_every_job(),
+        Subject::new("static bulk", bytecode_in(&corpus().join("static/bulk")), Vec::new())
+            .with_entry("bulk/main/ETSGLOBAL/main")
+            .with_every_job(),
         with_map("elecdraw", "12.0.2.0_elecdraw_release").with_every_job(),
         real("elecdraw debug", "abc/12.0.2.0_elecdraw_large.abc"),
         with_map("sport", "9.0.0.0_sport"),
         real("filemanager.hap", "pkg/9.0.0.0_filemanager.hap"),
+        real("elecdraw.app", "pkg/12.0.2.0_elecdraw_release.app"),
     ];
     let absent = subjects.extract_if(.., |subject| subject.inputs.first().is_none_or(|input| !input.exists()));
     absent.for_each(|subject| eprintln!("left out, because its files are not here: {}", subject.name));
