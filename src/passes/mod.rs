@@ -125,13 +125,16 @@ impl<'data> Passes<'_, 'data> {
                 if is_alone { Saving { bytes_saved: 0, details } } else { self.scales.weigh(self.graph, details)? };
             self.report.inline = Some(saving);
             (self.after)("inline", self.graph)?;
-            // What other passes do to the pages is not held against it.
-            let own_pages = (!is_alone).then(|| self.scales.pages(self.graph)).transpose()?;
-            let section = self.all_but_inlining()?;
-            let pages = own_pages.map_or_else(|| self.scales.pages(self.graph), Ok)?;
-            if allowance.accepts(self.scales.size, pages) {
-                return Ok(section);
+            // What other passes do to the pages is not held against it, so too many are known before those run.
+            if is_alone || allowance.allows_pages(self.scales.pages(self.graph)?) {
+                let section = self.all_but_inlining()?;
+                if (!is_alone || allowance.allows_pages(self.scales.pages(self.graph)?))
+                    && allowance.allows_size(self.scales.size)
+                {
+                    return Ok(section);
+                }
             }
+            allowance.tighten();
             self.go_back(&start);
             self.report = report.clone();
         }

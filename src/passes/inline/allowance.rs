@@ -34,13 +34,22 @@ impl Allowance {
         SHARES.get(self.attempt).map(|share| (share * self.growth * self.size.min(hot) as f64) as i64)
     }
 
-    /// Whether an output with these figures will do. If not, the next budget is smaller.
-    pub fn accepts(&mut self, size: i64, pages: Pages) -> bool {
-        let Some(budget) = self.budget() else { return true };
-        let is_within = |new: i64, old: i64| (new - old) as f64 <= self.growth * old as f64;
-        self.attempt = if budget == 0 { SHARES.len() } else { self.attempt + 1 };
-        is_within(size, self.size)
-            && is_within(pages.first_launch.into(), self.pages.first_launch.into())
-            && is_within(pages.later_launch.into(), self.pages.later_launch.into())
+    pub fn allows_size(&self, size: i64) -> bool {
+        self.allows(size, self.size)
+    }
+
+    pub fn allows_pages(&self, pages: Pages) -> bool {
+        self.allows(pages.first_launch.into(), self.pages.first_launch.into())
+            && self.allows(pages.later_launch.into(), self.pages.later_launch.into())
+    }
+
+    /// An attempt that inlines nothing always will do.
+    fn allows(&self, new: i64, old: i64) -> bool {
+        self.budget().is_none() || (new - old) as f64 <= self.growth * old as f64
+    }
+
+    /// Makes the next budget smaller.
+    pub fn tighten(&mut self) {
+        self.attempt = if self.budget() == Some(0) { SHARES.len() } else { self.attempt + 1 };
     }
 }

@@ -20,11 +20,11 @@ const STATIC_SILENT: &str = "nop add sub mul and or xor shl shr ashr neg not inc
     fcmp i32to u32to i64to u64to f32to f64to isnullvalue";
 
 pub fn is_listed(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| listed == name)
+    list.split_ascii_whitespace().any(|listed| listed == name)
 }
 
 pub fn starts_as_listed(list: &str, name: &str) -> bool {
-    list.split(' ').any(|listed| name.starts_with(listed))
+    list.split_ascii_whitespace().any(|listed| name.starts_with(listed))
 }
 
 /// A mnemonic without what only says how it is encoded.

@@ -13,7 +13,7 @@ use crate::retrace::map::{File, Frame, Method, Step, Stop};
 
 /// By the position of a dynamic opcode: whether no stack shows it.
 static IS_QUIET: LazyLock<Vec<bool>> = LazyLock::new(|| {
-    let is_quiet = |mnemonic| DYNAMIC_QUIET.split(' ').any(|quiet| quiet == mnemonic);
+    let is_quiet = |mnemonic| DYNAMIC_QUIET.split_ascii_whitespace().any(|quiet| quiet == mnemonic);
     Isa::dynamic().opcodes().iter().map(|opcode| is_quiet(opcode.mnemonic)).collect()
 });
 
