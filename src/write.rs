@@ -103,7 +103,7 @@ fn encode_tables(graph: &Graph, plan: &Plan, out: &mut Vec<u8>) {
     put(header.region_index.offset, &regions);
     let prefix: Vec<u8> = header.export_prefix().into_iter().flat_map(u32::to_le_bytes).collect();
     put(header.exports.offset - prefix.len() as u32, &prefix);
-    put(header.metadata.start, graph.metadata);
+    put(header.metadata.start, &graph.metadata.encode(header.metadata.start));
     for (index, entries) in &plan.tables {
         let words = out[index.offset as usize..].as_chunks_mut().0.iter_mut();
         words.zip(entries).for_each(|(word, &id)| *word = plan.offset_of(id).to_le_bytes());

@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bytes::{Cursor, Sink};
-use super::{Flavour, Table, Version};
+use super::{Flavour, Table, Version, metadata};
 use crate::error::{Error, Result};
 
 /// How bytecode starts, and the VM's `.ap` files too.
@@ -97,6 +97,7 @@ pub struct Header {
     pub exports: Index,
     /// What the static compiler reads when it imports the file. It follows the exports.
     pub metadata: Range<u32>,
+    pub has_indexed_metadata: bool,
     pub programs: Index,
     pub literals: Index,
     pub region_index: Index,
@@ -116,6 +117,7 @@ impl Header {
             classes: none,
             exports: none,
             metadata: 0..0,
+            has_indexed_metadata: false,
             programs: none,
             literals: none,
             region_index: none,
@@ -134,10 +136,11 @@ impl Header {
         self.flavour == Flavour::Static && self.version >= Version::STATIC_WITH_EXPORTS
     }
 
-    /// The words before the exports: a flag for metadata and, if it is set, the metadata's size.
+    /// The words before the exports: a flag for metadata and, if it is set, its size or, if it is indexed, theirs.
     pub fn export_prefix(&self) -> Vec<u32> {
         match self.metadata.len() as u32 {
             _ if self.flavour == Flavour::Dynamic || self.version < Version::STATIC_WITH_METADATA => vec![],
+            _ if self.has_indexed_metadata => vec![1, 4 * self.exports.count],
             0 => vec![0],
             size => vec![1, size],
         }
@@ -150,13 +153,22 @@ impl Header {
         }
         let whole = Index::read(cursor, 1, "export table")?;
         let mut data = Cursor::new(cursor.data, whole.offset as usize);
-        let metadata_size = if data.u32()? == 1 { data.u32()? } else { 0 };
-        let end = whole.offset.saturating_add(whole.len() as u32);
-        let size = end.checked_sub(metadata_size).and_then(|exports_end| exports_end.checked_sub(data.at as u32));
-        let size =
-            size.ok_or_else(|| Error::damaged(whole.offset as usize, "the export table is too short for its parts"))?;
-        self.exports = Index { count: size / 4, offset: data.at as u32 };
-        self.metadata = end - metadata_size..end;
+        let stated = if data.u32()? == 1 { Some(data.u32()?) } else { None };
+        let (start, end) = (data.at as u32, whole.offset.saturating_add(whole.len() as u32));
+        let other = end.checked_sub(start).and_then(|both| both.checked_sub(stated.unwrap_or(0)));
+        let other = other
+            .ok_or_else(|| Error::damaged(whole.offset as usize, "the export table is too short for its parts"))?;
+        // Only the content tells which of the two sizes is stated.
+        let are_exports = |&size: &u32| {
+            let is_export = |offset| Cursor::new(cursor.data, offset as usize).text().is_ok_and(is_exported);
+            size.is_multiple_of(4)
+                && metadata::index_rows(&cursor.data[(start + size) as usize..end as usize]).is_some()
+                && Index { count: size / 4, offset: start }.entries(cursor.data).all(is_export)
+        };
+        let stated_exports = stated.filter(are_exports);
+        let size = stated_exports.unwrap_or(other);
+        self.exports = Index { count: size / 4, offset: start };
+        (self.metadata, self.has_indexed_metadata) = (start + size..end, stated_exports.is_some());
         Ok(())
     }
 

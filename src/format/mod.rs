@@ -9,6 +9,7 @@ pub mod isa;
 pub mod known;
 pub mod lines;
 pub mod literal;
+pub mod metadata;
 mod opcode;
 pub mod reference;
 pub mod tags;

@@ -10,7 +10,7 @@ impl<'data> Graph<'data> {
         if graphs.len() == 1 {
             return graphs.remove(0);
         }
-        let mut joined = Self { metadata: graphs[0].metadata, ..Self::new(graphs[0].format, graphs[0].arena) };
+        let mut joined = Self::new(graphs[0].format, graphs[0].arena);
         joined.items.reserve(graphs.iter().map(|graph| graph.items.len()).sum());
         // Edges may lie in any order, so the most numerous stay where they are.
         let edge_total: usize = graphs.iter().map(|graph| graph.edges.len()).sum();

@@ -38,6 +38,7 @@ pub use same::Comparer;
 pub use store::Store;
 
 use crate::format::header::Header;
+use crate::format::metadata::Metadata;
 use crate::format::tags::PRIMITIVES;
 use crate::format::{Format, Kind};
 
@@ -61,8 +62,7 @@ pub struct Graph<'data> {
     pub edges: Vec<Edge>,
     /// Empty until the graph has been merged. From then on, equal strings are one item.
     pub strings: Firsts,
-    /// What the static compiler reads when it imports the file. It holds no offsets.
-    pub metadata: &'data [u8],
+    pub metadata: Metadata<'data>,
     store: Store<'data>,
     /// Holds the bytes of items that passes make.
     arena: &'data Herd,
@@ -79,7 +79,7 @@ impl<'data> Graph<'data> {
             items: vec![primitive; PRIMITIVES.len()],
             edges: Vec::new(),
             strings: Firsts::default(),
-            metadata: &[],
+            metadata: Metadata::default(),
             store,
             arena,
         }

@@ -179,11 +179,12 @@ impl Plan {
         let exports = self.header.has_exports().then(|| classes.iter().copied().filter(is_exported).collect());
         self.header.classes = self.place_table(classes)?;
         if let Some(exports) = exports {
-            self.header.metadata = 0..graph.metadata.len() as u32;
+            let size = graph.metadata.bytes.len() as u32;
+            (self.header.metadata, self.header.has_indexed_metadata) = (0..size, graph.metadata.is_indexed);
             self.reserve(self.header.export_prefix().len(), 4)?;
             self.header.exports = self.place_table(exports)?;
-            let start = self.reserve(graph.metadata.len().div_ceil(4), 4)?.offset;
-            self.header.metadata = start..start + graph.metadata.len() as u32;
+            let start = self.reserve(graph.metadata.encoded_size().div_ceil(4), 4)?.offset;
+            self.header.metadata = start..start + size;
         }
         for table in Table::ALL.into_iter().take(if graph.format.has_protos { 4 } else { 2 }) {
             if table == Table::Methods {

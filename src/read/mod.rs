@@ -30,6 +30,7 @@ use bumpalo_herd::Herd;
 use crate::error::{Error, Result};
 use crate::format::bytes::Cursor;
 use crate::format::header::{Header, Index};
+use crate::format::metadata::Metadata;
 use crate::format::{Flavour, Format, InstructionSet, Isa, Kind, Role, Table, Version};
 use crate::graph::{Edge, Graph, Item, ItemId, Store};
 use offsets::OffsetSet;
@@ -63,7 +64,7 @@ pub fn read_with_hint<'data>(
         let (graph, summed) = rayon::join(decode, || header.check_sum(data));
         // A wrong sum explains any other fault.
         let mut graph = summed.and(graph)?;
-        graph.metadata = &data[header.metadata.start as usize..header.metadata.end as usize];
+        graph.metadata = Metadata::read(data, header.metadata.clone(), header.has_indexed_metadata)?;
         Ok(graph)
     };
     read().map_err(|error: Error| error.in_file(name))

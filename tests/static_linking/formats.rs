@@ -8,11 +8,16 @@ use pandalink::{Input, InstructionSet};
 use crate::common::{fixture, repair_checksum, scratch};
 use crate::{Link, assembled, assert_holds, demo};
 
-fn word(file: &[u8], at: usize) -> usize {
+pub fn word(file: &[u8], at: usize) -> usize {
     u32::from_le_bytes(*file[at..].first_chunk().unwrap()) as usize
 }
 
-fn changed(original: &PathBuf, folder: &tempfile::TempDir, name: &str, change: impl FnOnce(&mut Vec<u8>)) -> PathBuf {
+pub fn changed(
+    original: &PathBuf,
+    folder: &tempfile::TempDir,
+    name: &str,
+    change: impl FnOnce(&mut Vec<u8>),
+) -> PathBuf {
     let (mut file, path) = (fs::read(original).unwrap(), folder.path().join(name));
     change(&mut file);
     repair_checksum(&mut file);

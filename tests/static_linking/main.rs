@@ -7,6 +7,7 @@ mod common;
 mod ark_link;
 mod corpus;
 mod formats;
+mod metadata;
 mod symbols;
 
 use std::fs;

@@ -127,9 +127,9 @@ pub fn link<'data>(graphs: Vec<Graph<'data>>, options: &Options) -> Result<(Grap
         report.stripped_classes = strip::strip(&mut graph, &roots)?;
     }
     report.classes = graph.classes.len();
-    // Metadata describes one source file to the compiler, and the format has room for one.
+    // Metadata describes one whole input to the compiler.
     if graph.sources.len() > 1 || report.stripped_classes > 0 {
-        graph.metadata = &[];
+        graph.metadata = Default::default();
         let with_metadata = graph.sources.iter().filter(|source| !source.header.metadata.is_empty());
         report.dropped_metadata = with_metadata.map(|source| source.name.to_owned()).collect();
     }

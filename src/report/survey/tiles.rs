@@ -126,7 +126,8 @@ fn structure(graph: &Graph) -> Vec<Tile> {
     let mut exports = span(header.exports, 4);
     exports.start = exports.start.saturating_sub(4 * header.export_prefix().len() as u32);
     let indexes = tables.chain([span(header.region_index, Region::SIZE), exports]).map(|span| (span, Category::Index));
-    let all = indexes.chain([(0..header.size(), Category::Header), (header.metadata.clone(), Category::Metadata)]);
+    let metadata = graph.metadata.name_spans().chain([header.metadata.clone()]).map(|span| (span, Category::Metadata));
+    let all = indexes.chain([(0..header.size(), Category::Header)]).chain(metadata);
     all.map(|(span, category)| Tile::unowned(span, category)).collect()
 }
 
