@@ -39,7 +39,9 @@ impl Flow {
             };
             if let Some(last) = last.take_if(|last| ends(last)) {
                 let number = blocks.len();
-                blocks[number - 1].next = last.opcode.falls_through().then_some(number);
+                // To `ark_verifier`, only a plain `throw` ends a path. What the code after another reads must stay set.
+                let seems_to_go_on = last.has(Traits::THROW) && last.mnemonic() != "throw";
+                blocks[number - 1].next = (last.opcode.falls_through() || seems_to_go_on).then_some(number);
                 blocks.push(Block { nodes: position..position, ..Block::default() });
             }
             let number = blocks.len() - 1;

@@ -92,3 +92,19 @@ fn inlining_what_was_inlined_lengthens_the_chain() {
     let nested = origins.inlined_at(inner, c);
     assert_eq!(Vec::from_iter(origins.chain(nested).map(|origin| origin.line)), [1, 2, 3]);
 }
+
+#[test]
+fn only_a_plain_throw_ends_the_life_of_a_register() {
+    with_graph("demo/api20", |graph| {
+        let (editor, register) = (Editor::new(graph), Register(0));
+        let is_live_before = |throw, operands: &[i64]| {
+            let mut body = Body::new(with_code(graph)[0], 2, 3);
+            let op = |mnemonic, operands: &[i64]| Node::from(editor.op(mnemonic, operands, body.entry_origin()));
+            body.nodes = vec![op(throw, operands), op("lda", &[register.into()]), op("return", &[])];
+            Liveness::new(&editor, &body, &Flow::new(&body)).unwrap().before(0).contains(register)
+        };
+        assert!(is_live_before("throw.constassignment", &[Register(1).into()]));
+        assert!(is_live_before("throw.patternnoncoercible", &[]));
+        assert!(!is_live_before("throw", &[]));
+    });
+}

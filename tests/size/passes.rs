@@ -199,3 +199,14 @@ fn the_map_replaces_neither_the_output_nor_an_input() {
     }
     assert!(fs::read(input).unwrap() == fs::read(&release()[0]).unwrap() && !output.exists());
 }
+
+/// `ark_verifier` refuses these in a class that is no module.
+#[test]
+fn helpers_use_no_module_variable() {
+    let linked = Linked::new(&[fixture("size/api11.abc")], &LOWEST);
+    let dump = pandalink(args!["dump", linked.file]).ok().stdout;
+    let helpers: Vec<_> = dump.split("\n0x").filter(|item| item.contains(" code of _pandalink_")).collect();
+    assert_eq!(helpers.len() as i64, linked.figure("/outline/helpers"));
+    assert!(!helpers.is_empty() && dump.contains("modulevar"));
+    assert_eq!(helpers.iter().find(|code| code.contains("module")), None);
+}

@@ -26,7 +26,6 @@ struct Step {
     read_count: u8,
     /// 0 if it cannot move.
     size: u8,
-    needs_module: bool,
     /// Whether the accumulator is live before it, and after it.
     accumulator: (bool, bool),
     /// The earliest write that its range reads. A helper cannot lay out its arguments as a range.
@@ -51,7 +50,6 @@ pub fn sites(graph: &Graph, editor: &Editor, rules: &Rules, unit: &Unit, number:
     let Ok(body) = open(editor, graph, unit[0]) else { return sites };
     let flow = Flow::new(&body);
     let Some(liveness) = Liveness::new(editor, &body, &flow) else { return sites };
-    let module = Some(graph.owner(unit[0])).filter(|&first| unit.iter().all(|&method| graph.owner(method) == first));
     // Of the other owners only the positions differ.
     let mut positions = Vec::new();
     for &method in unit[1..].iter().filter(|_| rules.one_position) {
@@ -72,8 +70,7 @@ pub fn sites(graph: &Graph, editor: &Editor, rules: &Rules, unit: &Unit, number:
         for (place, (node, instruction)) in (first..).zip(instructions) {
             let mobility = rules.mobility(graph, editor, instruction, unit[0]);
             let mut step = Step::new(editor, instruction, &body, place, &last_writes);
-            step.needs_module = mobility == Mobility::WithinModule;
-            if mobility == Mobility::Fixed || (step.needs_module && module.is_none()) {
+            if mobility == Mobility::Fixed {
                 step.size = 0;
             } else if mobility != Mobility::Quiet {
                 step.position = position(positions.get(place as usize - 1).copied().unwrap_or(0), instruction) | 1;
@@ -99,7 +96,7 @@ pub fn sites(graph: &Graph, editor: &Editor, rules: &Rules, unit: &Unit, number:
                 steps[(place - first) as usize].dies = NEVER;
             }
         }
-        let search = Search { rules, unit: number, module: module.map_or(0, |class| class.0.into()) };
+        let search = Search { rules, unit: number };
         (0..steps.len()).for_each(|start| search.from(&steps[start..], first + start as u32, &mut sites));
         first += steps.len() as u32;
     }
@@ -147,7 +144,6 @@ impl Step {
 struct Search<'a> {
     rules: &'a Rules,
     unit: u32,
-    module: u64,
 }
 
 impl Search<'_> {
@@ -185,7 +181,7 @@ impl Search<'_> {
                 };
                 values = values << 8 | value as u64;
             }
-            hash = mix(hash, step.hash ^ values ^ if step.needs_module { self.module << 32 } else { 0 });
+            hash = mix(hash, step.hash ^ values);
             bytes += u16::from(step.size);
             last_read = last_read.max(step.dies);
             let gain = bytes.saturating_sub(self.rules.call_cost(input_count) + line_cost);

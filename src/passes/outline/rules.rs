@@ -12,6 +12,7 @@ use crate::passes::{DebugMode, Options};
 pub const DYNAMIC_QUIET: &str = "mov lda sta ldai fldai lda.str ldundefined ldnull ldtrue ldfalse ldnan ldinfinity ldhole \
     ldglobal ldsymbol ldlexvar stlexvar wide.ldlexvar wide.stlexvar istrue isfalse callruntime.istrue \
     callruntime.isfalse typeof";
+/// Module variables are not among these: a helper's class is no module, so `ark_verifier` refuses them there.
 const DYNAMIC: &str = "createemptyobject createemptyarray createarraywithbuffer createobjectwithbuffer newobjrange \
     add2 sub2 mul2 div2 mod2 eq noteq less lesseq greater greatereq shl2 shr2 ashr2 and2 or2 xor2 exp tonumber \
     tonumeric neg not inc dec isin instanceof strictnoteq stricteq callarg0 callarg1 callargs2 callargs3 callrange \
@@ -21,10 +22,6 @@ const DYNAMIC: &str = "createemptyobject createemptyarray createarraywithbuffer 
     callruntime.definefieldbyvalue callruntime.definefieldbyindex tryldglobalbyname trystglobalbyname ldglobalvar \
     delobjprop copydataproperties starrayspread getiterator createregexpwithliteral ldbigint throw.ifnotobject \
     throw.undefinedifhole throw.undefinedifholewithname throw.ifsupernotcorrectcall";
-/// A closure gets the module of the function that defines it. Helpers with these serve one record all the same,
-/// because compiled code may take the module from the method.
-const DYNAMIC_MODULE: &str = "ldlocalmodulevar ldexternalmodulevar stmodulevar getmodulenamespace \
-    wide.ldlocalmodulevar wide.ldexternalmodulevar wide.stmodulevar wide.getmodulenamespace";
 pub const STATIC_QUIET: &str = "mov mov.64 mov.obj mov.null movi movi.64 fmovi fmovi.64 lda lda.64 lda.obj lda.null lda.str \
     ldai ldai.64 fldai fldai.64 sta sta.64 sta.obj ets.ldnullvalue ets.movnullvalue add2 sub2 mul2 addi subi muli add2.64 \
     sub2.64 mul2.64 fadd2.64 fsub2.64 fmul2.64 fdiv2.64 i32tof64 i32toi64 i64tof64 f64toi32 f64toi64";
@@ -38,7 +35,6 @@ pub enum Mobility {
     Fixed,
     Quiet,
     Visible,
-    WithinModule,
 }
 
 pub struct Rules {
@@ -61,8 +57,8 @@ pub struct Rules {
 impl Rules {
     pub fn new(graph: &Graph, editor: &Editor, options: &Options, mode: DebugMode) -> Self {
         let is_dynamic = graph.format.is_dynamic();
-        let lists = if is_dynamic { [DYNAMIC_QUIET, DYNAMIC, DYNAMIC_MODULE] } else { [STATIC_QUIET, STATIC, ""] };
-        let listed = lists.into_iter().zip([Mobility::Quiet, Mobility::Visible, Mobility::WithinModule]);
+        let lists = if is_dynamic { [DYNAMIC_QUIET, DYNAMIC] } else { [STATIC_QUIET, STATIC] };
+        let listed = lists.into_iter().zip([Mobility::Quiet, Mobility::Visible]);
         let listed: HashMap<_, _> =
             listed.flat_map(|(list, mobility)| list.split(' ').map(move |mnemonic| (mnemonic, mobility))).collect();
         let mobility = |mnemonic| listed.get(mnemonic).copied().unwrap_or(Mobility::Fixed);
