@@ -3,7 +3,7 @@
 use std::ops::Range;
 
 use super::bytes::{Cursor, Sink};
-use super::{Flavour, Table, Version, metadata};
+use super::{Flavour, Table, Version, metadata, text};
 use crate::error::{Error, Result};
 
 /// How bytecode starts, and the VM's `.ap` files too.
@@ -160,10 +160,9 @@ impl Header {
             .ok_or_else(|| Error::damaged(whole.offset as usize, "the export table is too short for its parts"))?;
         // Only the content tells which of the two sizes is stated.
         let are_exports = |&size: &u32| {
-            let is_export = |offset| Cursor::new(cursor.data, offset as usize).text().is_ok_and(is_exported);
             size.is_multiple_of(4)
                 && metadata::index_rows(&cursor.data[(start + size) as usize..end as usize]).is_some()
-                && Index { count: size / 4, offset: start }.entries(cursor.data).all(is_export)
+                && check_exports(cursor.data, Index { count: size / 4, offset: start }).is_ok()
         };
         let stated_exports = stated.filter(are_exports);
         let size = stated_exports.unwrap_or(other);
@@ -262,6 +261,23 @@ impl Header {
 /// Upstream's writers export exactly the local classes of such names.
 pub fn is_exported(descriptor: &[u8]) -> bool {
     memchr::memmem::find(descriptor, b"ETSGLOBAL").is_some()
+}
+
+/// Refuses a table that lists anything else.
+pub fn check_exports(file: &[u8], exports: Index) -> Result<()> {
+    let mut offsets: Vec<_> = exports.entries(file).map(|offset| offset as usize).collect();
+    offsets.sort_unstable();
+    offsets.dedup();
+    // Each name must end before the next starts, so no byte is read twice.
+    let limits = offsets.iter().skip(1).map(|&next| next.min(file.len())).chain([file.len()]);
+    for (&offset, limit) in offsets.iter().zip(limits) {
+        let name = Cursor::new(file, offset).text_before(limit)?;
+        if !is_exported(name) {
+            let cause = format!("the export table lists {}, which is no module's class", text::show(name));
+            return Err(Error::unsupported(exports.offset as usize, cause));
+        }
+    }
+    Ok(())
 }
 
 fn identify(file: &[u8]) -> Result<(Flavour, Version)> {

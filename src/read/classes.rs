@@ -35,13 +35,7 @@ impl<'data> Reader<'_, 'data> {
             self.read_class(offset, &mut owners)?;
         }
         // The output's export table is built by the same rule.
-        for offset in header.exports.entries(self.file.data) {
-            let name = self.file.cursor(offset).text()?;
-            if !header::is_exported(name) {
-                let cause = format!("the export table lists {}, which is no module's class", text::show(name));
-                return Err(Error::unsupported(header.exports.offset as usize, cause));
-            }
-        }
+        header::check_exports(self.file.data, header.exports)?;
         Ok(owners)
     }
 

@@ -107,6 +107,11 @@ pub fn repair_checksum(file: &mut [u8]) {
     file[8..12].copy_from_slice(&checksum.to_le_bytes());
 }
 
+/// The values as a file holds them.
+pub fn words(values: &[usize]) -> Vec<u8> {
+    values.iter().flat_map(|&value| (value as u32).to_le_bytes()).collect()
+}
+
 /// A path in `../shared`, or in `PANDALINK_SHARED`.
 pub fn shared(name: &str) -> PathBuf {
     let path = std::env::var_os("PANDALINK_SHARED").map_or_else(|| root().join("../shared"), PathBuf::from).join(name);

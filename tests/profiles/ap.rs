@@ -4,7 +4,7 @@ use std::fs;
 
 use pretty_assertions::assert_eq;
 
-use crate::common::shared;
+use crate::common::{shared, words};
 use crate::{assert_refused, demo, import, profile_of};
 
 const RECORDS: [(&str, &[&str]); 3] = [
@@ -13,10 +13,6 @@ const RECORDS: [(&str, &[&str]); 3] = [
     ("demo/account", &["#~@0>#deposit"]),
 ];
 const JUNK: u8 = 0xa5;
-
-fn words(values: &[usize]) -> Vec<u8> {
-    values.iter().flat_map(|&value| (value as u32).to_le_bytes()).collect()
-}
 
 /// The record whose key is 104 starts like a prototype chain, since its section's offset is 12.
 fn key(record: usize) -> usize {

@@ -2,16 +2,12 @@
 
 use std::path::PathBuf;
 
-use crate::common::scratch;
+use crate::common::{scratch, words};
 use crate::formats::{changed, word};
 use crate::{Link, demo};
 
 const NAMES: &[u8] = b"\x07pkg\0\x0bfirst\0\x0dsecond\0\0";
 const COMPRESSED: &[u8] = b"\x78\x9c opaque..\0";
-
-fn words(words: &[usize]) -> Vec<u8> {
-    words.iter().flat_map(|&word| (word as u32).to_le_bytes()).collect()
-}
 
 /// Two modules of one package, whose names start at `names`.
 fn index(names: usize) -> Vec<u8> {
@@ -85,5 +81,25 @@ fn an_index_that_names_no_string_is_refused() {
         let folder = scratch();
         let input = demo_with(&folder, |exports, offset| (exports, index(names(offset))));
         Link::attempt(&[], &[input]).ran.refused(&["metadata's index"]);
+    }
+}
+
+#[test]
+fn a_long_name_that_is_exported_very_often_is_read_once() {
+    const TIMES: usize = 250_000;
+    let (folder, plain) = (scratch(), Link::new(&[], &demo("release")));
+    for prefix in [&[0][..], &[1, 4 * TIMES]] {
+        let input = changed(&plain.output, &folder, "repeats.abc", |file| {
+            file.resize(file.len().next_multiple_of(4), 0);
+            let section = [words(prefix), words(&vec![file.len(); TIMES])].concat();
+            // A string of 2^20 ASCII bytes.
+            file.extend([&[0x81, 0x80, 0x80, 0x01][..], &vec![b'a'; (1 << 20) - 9], b"ETSGLOBAL\0\0\0\0"].concat());
+            let offset = file.len();
+            file.extend(&section);
+            file.splice(40..48, words(&[section.len(), offset]));
+            file.splice(16..20, words(&[offset + section.len()]));
+        });
+        let file = Link::new(&[], &[input]).bytes();
+        assert_eq!(word(&file, 40), 4 * (prefix.len() + 6));
     }
 }
